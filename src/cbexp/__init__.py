@@ -1,0 +1,1 @@
+"""Experiment-tracked research on disease-specific cardiac prediction."""

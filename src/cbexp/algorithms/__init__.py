@@ -1,0 +1,1 @@
+"""Estimators that no library has, and fast paths for those that one does."""

@@ -1,0 +1,154 @@
+"""The contract between the engine and a study: a frame whose columns have declared roles."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import pandas as pd
+
+from cbexp.errors import InputError
+
+Config = Mapping[str, Any]
+"""One cell's resolved configuration, as plain dictionaries and lists."""
+
+TRAIN = "train"
+HOLDOUT = "holdout"
+POOL = "pool"
+"""Rows that are fitted on but never scored. One replaces the training row that has its id."""
+
+
+@dataclass(frozen=True)
+class Comparator:
+    """An existing score that models are measured against. Higher means more likely positive."""
+
+    title: str
+    is_probability: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Labelled rows, and what each column is for.
+
+    Attributes:
+        frame: Has `id`, `label` (0 or 1) and `part`: `train`, `holdout`, `pool` or the name of
+            an external test set. A column `fold` holds given outer folds, for `split=file`.
+        features: The model's features by group. A name that is not a column of `frame` is built
+            by the study's transformer. Ablations remove names from here.
+        context: Further columns that the transformer reads, such as gene and residue.
+        auxiliary: Secondary labels. The transformer gets them when it is fitted, and only then.
+        keep_together: Columns whose equal values never straddle a split, such as the patient.
+        groups: Columns that a split may keep together, by name, such as `residue`.
+        strata: Columns that are copied to the predictions.
+        subsets: Slices of the hold-out that get metrics of their own: name to (stratum, value).
+        confounder: A stratum that predicts the label by itself, such as the gene. Runs log its
+            prior as a baseline, and ROC-AUC within its levels.
+        comparators: Existing scores, by column. Missing values stay missing.
+        call_names: What a low, a middling and a high score are called.
+        notes: Definitions that must travel with the results, such as what "seen" means.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    features: Mapping[str, tuple[str, ...]]
+    context: tuple[str, ...] = ()
+    auxiliary: tuple[str, ...] = ()
+    keep_together: tuple[str, ...] = ()
+    groups: Mapping[str, str] = field(default_factory=dict)
+    strata: tuple[str, ...] = ()
+    subsets: Mapping[str, tuple[str, Any]] = field(default_factory=dict)
+    confounder: str | None = None
+    comparators: Mapping[str, Comparator] = field(default_factory=dict)
+    call_names: tuple[str, str, str] = ("benign", "indeterminate", "disease-causing")
+    simulated: bool = False
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        frame = self.frame
+        unlabelled = frame.loc[~frame["label"].isin([0, 1]), "id"]
+        if len(unlabelled):
+            raise InputError(f"{self.name}: the label of {unlabelled.iloc[0]} is not 0 or 1.")
+        repeated = frame.loc[frame.duplicated(["part", "id"]), "id"]
+        if len(repeated):
+            raise InputError(f"{self.name}: the id {repeated.iloc[0]} stands on several rows.")
+        self._refuse_leaks()
+
+    def _refuse_leaks(self) -> None:
+        fitted = self.frame["part"].isin([TRAIN, POOL])
+        for column in ("id", *self.keep_together):
+            values = self.frame[column]
+            leaked = self.frame[~fitted & values.isin(values[fitted].dropna())]
+            if len(leaked):
+                part = leaked["part"].iloc[0]
+                raise InputError(
+                    f"{self.name}: {(leaked['part'] == part).sum()} rows of '{part}' share their "
+                    f"{column} with the training set, such as {leaked['id'].iloc[0]}. A model "
+                    "cannot be tested on what it was trained on: remove them from one side."
+                )
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [name for names in self.features.values() for name in names]
+
+    @property
+    def input_columns(self) -> list[str]:
+        """The columns that a model needs in order to score a row."""
+        given = [name for name in self.feature_names if name in self.frame.columns]
+        return list(dict.fromkeys([*given, *self.context]))
+
+    def part(self, *names: str) -> pd.DataFrame:
+        return self.frame[self.frame["part"].isin(names)]
+
+    def with_features(self, kept: Collection[str]) -> Dataset:
+        features = {
+            group: tuple(name for name in names if name in kept)
+            for group, names in self.features.items()
+        }
+        return replace(self, features={group: names for group, names in features.items() if names})
+
+
+def hash_frame(frame: pd.DataFrame) -> str:
+    """A digest of the column names and of every value, in order."""
+    digest = hashlib.sha256(repr(list(frame.columns)).encode())
+    digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
+    return digest.hexdigest()
+
+
+class Transformer(Protocol):
+    """A scikit-learn transformer from rows to whatever the estimator takes.
+
+    The engine slices rows and never the output, so the output need not be an array. Training rows
+    go through `fit_transform`, where a feature built from labels can leave out the row's own.
+    """
+
+    def fit_transform(self, rows: pd.DataFrame, labels: Any, /) -> Any: ...
+
+    def transform(self, rows: pd.DataFrame, /) -> Any: ...
+
+    def get_feature_names_out(self) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Metrics by their logged name, and tables by the name of their CSV file."""
+
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+
+class Study(Protocol):
+    """The module `study` of a study's package."""
+
+    def load(self, config: Config) -> Dataset:
+        """Read and check the data of one cell. Cells that differ in algorithm share the result."""
+
+    def transformer(self, dataset: Dataset, config: Config) -> Transformer:
+        """An unfitted transformer that gives `dataset.feature_names`.
+
+        It travels to workers, so it holds all the data that it needs beyond the rows.
+        """
+
+    def evaluate(self, dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
+        """What the study reports beyond the engine's metrics, from `predictions.csv` alone."""

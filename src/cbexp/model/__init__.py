@@ -1,0 +1,1 @@
+"""The fitted chain: transformer, estimator, calibrator, thresholds."""

@@ -1,0 +1,1 @@
+"""Folds, tuning, nested cross-validation, selection and scheduling."""

@@ -1,0 +1,127 @@
+"""The paper's measures.
+
+Every function reduces the last axis and broadcasts over the others, so one call scores all the
+trials of a fold, all bootstrap resamples (as `weights`) or all permutations. An undefined value
+is NaN.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def _ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(np.not_equal(denominator, 0), np.divide(numerator, denominator), np.nan)[()]
+
+
+def ranked_counts(
+    labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """True and false positives as the threshold falls, starting from (0, 0).
+
+    Tied rows all carry the counts at the end of their tie, so they form one step of the curve.
+    """
+    scores = np.asarray(scores, dtype=np.float64)
+    positive = np.asarray(labels) * np.asarray(weights, dtype=np.float64)
+    order = np.argsort(-scores, axis=-1)
+    ranked = np.take_along_axis(scores, order, axis=-1)
+    ends_tie = np.diff(ranked, append=-np.inf) != 0
+    shape = np.broadcast_shapes(scores.shape, positive.shape)
+
+    def accumulate(values: np.ndarray) -> np.ndarray:
+        counts = np.zeros((*shape[:-1], shape[-1] + 1))
+        in_order = np.take_along_axis(
+            np.broadcast_to(values, shape), np.broadcast_to(order, shape), axis=-1
+        )
+        at_ends = np.where(ends_tie, np.cumsum(in_order, axis=-1), np.inf)
+        counts[..., 1:] = np.minimum.accumulate(at_ends[..., ::-1], axis=-1)[..., ::-1]
+        return counts
+
+    return accumulate(positive), accumulate(np.asarray(weights) - positive)
+
+
+def pr_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
+    """The exact area under the Davis-Goadrich precision-recall curve. It needs both classes."""
+    true, false = ranked_counts(labels, scores, weights)
+    called = true + false
+    gained, widened, before = np.diff(true), np.diff(called), called[..., :-1]
+    # Along a step, true positives are linear in the number called, which gives a closed form.
+    slope = gained / np.where(widened > 0, widened, 1)
+    growth = np.log1p(widened / np.where(before > 0, before, 1))
+    areas = slope * (gained + (true[..., :-1] - slope * before) * growth)
+    return _ratio(areas.sum(axis=-1), true[..., -1] * (false[..., -1] > 0))
+
+
+def average_precision(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
+    true, false = ranked_counts(labels, scores, weights)
+    called = (true + false)[..., 1:]
+    precision = true[..., 1:] / np.where(called > 0, called, 1)
+    return _ratio((np.diff(true) * precision).sum(axis=-1), true[..., -1] * (false[..., -1] > 0))
+
+
+def roc_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
+    true, false = ranked_counts(labels, scores, weights)
+    return _ratio(np.trapezoid(true, false), true[..., -1] * false[..., -1])
+
+
+def brier(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
+    errors = (np.asarray(scores) - np.asarray(labels)) ** 2
+    counted = np.ones(errors.shape[-1]) * np.asarray(weights)
+    return _ratio((errors * counted).sum(axis=-1), counted.sum(axis=-1))
+
+
+def call_metrics(
+    labels: ArrayLike,
+    scores: ArrayLike,
+    low: ArrayLike = 0.1,
+    high: ArrayLike = 0.9,
+    weights: ArrayLike = 1.0,
+) -> dict[str, np.ndarray]:
+    """Measures of the three-way call: positive at `high` or above, negative at `low` or below.
+
+    TPR, TNR and overall accuracy count an indeterminate call as wrong. MCC counts it as negative.
+    """
+    positive = np.asarray(labels) == 1
+    is_high, is_low = np.greater_equal(scores, high), np.less_equal(scores, low)
+
+    def count(rows: np.ndarray) -> np.ndarray:
+        return (rows * np.asarray(weights, dtype=np.float64)).sum(axis=-1)
+
+    positives, negatives = count(positive), count(~positive)
+    true_high, false_high = count(is_high & positive), count(is_high & ~positive)
+    true_low, false_low = count(is_low & ~positive), count(is_low & positive)
+    total, highs, lows = positives + negatives, true_high + false_high, true_low + false_low
+    return {
+        "mcc": _ratio(
+            true_high * negatives - false_high * positives,
+            np.sqrt(positives * negatives * highs * (total - highs)),
+        ),
+        "overall_accuracy": _ratio(true_high + true_low, total),
+        "confident_share": _ratio(highs + lows, total),
+        "confident_accuracy": _ratio(true_high + true_low, highs + lows),
+        "tpr": _ratio(true_high, positives),
+        "tnr": _ratio(true_low, negatives),
+        "ppv": _ratio(true_high, highs),
+        "npv": _ratio(true_low, lows),
+    }
+
+
+def ranking_metrics(labels: ArrayLike, scores: ArrayLike) -> dict[str, np.ndarray]:
+    """The measures that hold for any score, probability or not."""
+    return {
+        "pr_auc": pr_auc(labels, scores),
+        "average_precision": average_precision(labels, scores),
+        "roc_auc": roc_auc(labels, scores),
+    }
+
+
+def all_metrics(
+    labels: ArrayLike, scores: ArrayLike, low: ArrayLike = 0.1, high: ArrayLike = 0.9
+) -> dict[str, np.ndarray]:
+    return {
+        **ranking_metrics(labels, scores),
+        "brier": brier(labels, scores),
+        **call_metrics(labels, scores, low, high),
+    }

@@ -1,0 +1,1 @@
+"""What feeds the engine. Each study turns a config into a Dataset."""

@@ -1,0 +1,1 @@
+"""CardioBoost: rare missense variants in cardiac genes."""

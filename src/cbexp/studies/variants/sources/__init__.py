@@ -1,0 +1,1 @@
+"""Where labelled variants and their features come from."""

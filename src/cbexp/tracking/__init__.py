@@ -1,0 +1,1 @@
+"""The MLflow store, its runs and its model registry."""

@@ -1,0 +1,1 @@
+"""What users ask for, end to end. These functions are also the Python API."""
