@@ -1,0 +1,2 @@
+# null uses every core
+workers: null

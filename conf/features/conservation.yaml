@@ -1,0 +1,1 @@
+groups: [conservation, alignment]

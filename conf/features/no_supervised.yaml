@@ -1,0 +1,2 @@
+# Leaves out the scores that were themselves trained on labelled variants.
+groups: [substitution, conservation, constraint, unsupervised, alignment]

@@ -1,0 +1,1 @@
+groups: [substitution, conservation, constraint, unsupervised, supervised, alignment]

@@ -1,0 +1,3 @@
+given: true
+# A table of id and fold; null takes the dataset's own fold column.
+path: null

@@ -1,0 +1,13 @@
+# @package _global_
+# A first comparison of three algorithms on both diseases, in about a minute.
+defaults:
+  - override /search: quick
+
+data:
+  fall_back: true
+
+hydra:
+  sweeper:
+    params:
+      grouping: cm,arrhythmia
+      algorithm: adaboost,lightgbm,random_forest

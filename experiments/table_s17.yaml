@@ -1,0 +1,6 @@
+# @package _global_
+# The paper's comparison of cardiomyopathy groupings, with its AdaBoost.
+hydra:
+  sweeper:
+    params:
+      grouping: cm,hcm,dcm,myh7_hcm,myh7_dcm,mybpc3_hcm

@@ -1,0 +1,100 @@
+"""States as one zip file of JSON, arrays and raw bytes. Reading one runs none of its content."""
+
+from __future__ import annotations
+
+import io
+import json
+import zipfile
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbexp.errors import ModelError
+from cbexp.model import foreign
+
+MAX_BYTES = 4 * 2**30
+_INDEX = "state.json"
+
+
+def pack(value: Any) -> bytes:
+    """Serialise a state, or an object that has one. Equal states give equal bytes."""
+    members: list[bytes] = []
+
+    def attach(kind: str, content: bytes) -> dict[str, str]:
+        members.append(content)
+        return {"$kind": kind, "member": str(len(members) - 1)}
+
+    def describe(part: Any) -> Any:
+        if isinstance(part, np.generic):
+            return part.item()
+        if isinstance(part, bytes):
+            return attach("bytes", part)
+        if isinstance(part, pd.DataFrame):
+            return attach("table", part.to_parquet(index=False))
+        if isinstance(part, np.ndarray):
+            buffer = io.BytesIO()
+            np.save(buffer, part, allow_pickle=False)
+            return attach("array", buffer.getvalue())
+        if type(part).__module__.startswith("cbexp.") and hasattr(part, "to_state"):
+            return {"$kind": "part", "name": type(part).__name__, "state": part.to_state()}
+        return attach("skops", foreign.dump(part))
+
+    index = json.dumps(value, default=describe).encode()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in [(_INDEX, index), *enumerate(members)]:
+            archive.writestr(zipfile.ZipInfo(str(name)), content, zipfile.ZIP_DEFLATED, 1)
+    return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What an archive may be rebuilt into.
+
+    Attributes:
+        classes: For each stored class name, a function that gives the class.
+        trusted: Full names of the user's own classes, which skops may then build.
+    """
+
+    classes: Mapping[str, Callable[[], Any]]
+    trusted: Collection[str] = ()
+
+
+def unpack(content: bytes, parts: Parts | None = None) -> Any:
+    """Rebuild what `pack` wrote.
+
+    Raises:
+        ModelError: The archive is damaged, or names a class that is not among `parts`.
+    """
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ModelError(f"it unpacks to more than the limit of {MAX_BYTES >> 30} GB")
+            allowed = parts or Parts({})
+            return json.loads(
+                archive.read(_INDEX), object_hook=lambda node: _rebuild(node, archive, allowed)
+            )
+    except (ModelError, ImportError):
+        raise
+    except Exception as error:  # Damage can surface as any error of any decoder.
+        raise ModelError(f"it is damaged ({type(error).__name__}: {error})") from error
+
+
+def _rebuild(node: dict[str, Any], archive: zipfile.ZipFile, parts: Parts) -> Any:
+    match node.get("$kind"):
+        case None:
+            return node
+        case "part" if node["name"] in parts.classes:
+            return parts.classes[node["name"]]().from_state(node["state"])
+        case "bytes":
+            return archive.read(node["member"])
+        case "table":
+            return pd.read_parquet(io.BytesIO(archive.read(node["member"])))
+        case "array":
+            return np.load(io.BytesIO(archive.read(node["member"])), allow_pickle=False)
+        case "skops":
+            return foreign.load(archive.read(node["member"]), parts.trusted)
+    raise ModelError(f"it holds a part that cbexp does not know: {node.get('name', node['$kind'])}")

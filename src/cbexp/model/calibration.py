@@ -1,0 +1,65 @@
+"""From an estimator's raw score to a probability."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+
+from cbexp.algorithms.state import State
+from cbexp.errors import ConfigError
+
+METHODS = ("none", "sigmoid")
+
+
+def log_odds(scores: np.ndarray) -> np.ndarray:
+    """Finite even for a score of exactly 0 or 1."""
+    clipped = np.clip(scores, 1e-12, 1 - 1e-12)
+    return np.log(clipped) - np.log1p(-clipped)
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """A line on the log-odds scale. The default leaves scores as they are."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    def __call__(self, raw_scores: np.ndarray) -> np.ndarray:
+        if self == Calibrator():
+            return raw_scores
+        return np.exp(-np.logaddexp(0, -(self.slope * log_odds(raw_scores) + self.intercept)))
+
+    def to_state(self) -> State:
+        return asdict(self)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**state)
+
+
+@dataclass(frozen=True)
+class CalibrationRule:
+    method: str = "none"
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise ConfigError(f"calibration.method must be one of {METHODS}, got {self.method!r}.")
+
+    @property
+    def needs_scores(self) -> bool:
+        return self.method != "none"
+
+    def fit(self, raw_scores: np.ndarray, labels: np.ndarray) -> Calibrator:
+        """Fit on out-of-fold scores of the training rows."""
+        if self.method == "none":
+            return Calibrator()
+        from sklearn.linear_model import LogisticRegression
+
+        margins = log_odds(raw_scores)
+        # Unit spread makes the light penalty the same for every scale of decision value.
+        centre, spread = margins.mean(), margins.std() or 1.0
+        line = LogisticRegression(C=10).fit(((margins - centre) / spread)[:, None], labels)
+        slope = float(line.coef_[0, 0] / spread)
+        return Calibrator(slope, float(line.intercept_[0] - slope * centre))

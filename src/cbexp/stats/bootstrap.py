@@ -1,0 +1,40 @@
+"""Bootstrap intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+_WEIGHTS_AT_ONCE = 2**18
+
+
+def bootstrap_interval(
+    statistic: Callable[[np.ndarray], np.ndarray],
+    labels: np.ndarray,
+    *,
+    level: float = 0.95,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> tuple[float, float]:
+    """A percentile interval from resampling the rows of each class.
+
+    Args:
+        statistic: Takes how often each row was drawn, one resample a row, as the metrics'
+            `weights` do.
+    """
+    rng = np.random.default_rng(seed)
+    size = len(labels)
+    classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    batch = max(1, _WEIGHTS_AT_ONCE // size)
+    values = []
+    for done in range(0, resamples, batch):
+        count = min(batch, resamples - done)
+        drawn = np.hstack([rng.choice(rows, (count, len(rows))) for rows in classes])
+        drawn += size * np.arange(count)[:, None]
+        values.append(statistic(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(-1, size)))
+    estimates = np.concatenate(values)
+    if np.isnan(estimates).all():
+        return np.nan, np.nan
+    low, high = np.nanquantile(estimates, [(1 - level) / 2, (1 + level) / 2])
+    return float(low), float(high)

@@ -1,0 +1,43 @@
+"""Measures taken inside each group, so that differences between groups earn nothing."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cbexp.stats import metrics
+
+
+def mixed_groups(labels: np.ndarray, groups: ArrayLike) -> list[np.ndarray]:
+    """The row numbers of each group that holds both classes."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
+    return [rows for rows in members if 0 < labels[rows].sum() < len(rows)]
+
+
+def _weighted_mean(values: list[np.ndarray], weights: list[int]) -> np.ndarray:
+    return np.average(values, axis=0, weights=weights) if values else np.array(np.nan)
+
+
+def pr_auc(labels: np.ndarray, scores: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+    """The mean of the groups' PR-AUCs, weighted by their rows."""
+    values = [metrics.pr_auc(labels[rows], scores[..., rows]) for rows in members]
+    return _weighted_mean(values, [len(rows) for rows in members])
+
+
+def roc_auc(labels: np.ndarray, scores: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+    """The chance that a positive row outranks a negative row of its own group."""
+    values = [metrics.roc_auc(labels[rows], scores[..., rows]) for rows in members]
+    pairs = [labels[rows].sum() * (1 - labels[rows]).sum() for rows in members]
+    return _weighted_mean(values, pairs)
+
+
+def mcc(labels: np.ndarray, called: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+    """The mean of the groups' MCCs, weighted by their rows.
+
+    A group whose rows all get one call is not told apart, so it counts as 0.
+    """
+    values = [metrics.call_metrics(labels[rows], called[rows], high=1)["mcc"] for rows in members]
+    if np.isnan(values).all():
+        return np.array(np.nan)
+    return _weighted_mean(list(np.nan_to_num(values)), [len(rows) for rows in members])

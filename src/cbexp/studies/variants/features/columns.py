@@ -1,0 +1,95 @@
+"""The paper's features, each declared once with its group and meaning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One input of a variant model.
+
+    Attributes:
+        fill: What a missing value counts as. Without it, the training fold's mean is imputed.
+        presence_of: For a flag, the column whose presence it marks.
+    """
+
+    name: str
+    group: str
+    meaning: str
+    fill: float | None = None
+    presence_of: str | None = None
+
+
+SPECIES_SETS = {
+    "all": "all 99 vertebrates",
+    "primate": "primates",
+    "euar": "other Euarchontoglires",
+    "laur": "Laurasiatheria",
+    "afro": "Afrotheria",
+    "mam": "other mammals",
+    "aves": "birds",
+    "sarc": "other Sarcopterygii",
+    "fish": "fish",
+}
+_SITE_SHARES = {
+    "ratio_ortho": "Share of species with an ortholog",
+    "ref_aa": "Share of ungapped orthologs with the reference residue",
+    "alt_aa": "Share of ungapped orthologs with the variant residue",
+    "gap_aa": "Share of orthologs with a gap at the site",
+}
+
+# Tree learners break ties by column, so the order follows the authors' tables.
+PAPER_FEATURES = (
+    Feature("grantham_score", "substitution", "Grantham distance between the two residues"),
+    Feature("blosum62", "substitution", "BLOSUM62 score of the substitution"),
+    Feature("pam250", "substitution", "PAM250 score of the substitution"),
+    Feature("SIFT_score", "unsupervised", "SIFT tolerance; low is damaging"),
+    Feature("Polyphen2_HDIV_score", "supervised", "PolyPhen-2, HumDiv model"),
+    Feature("Polyphen2_HVAR_score", "supervised", "PolyPhen-2, HumVar model"),
+    Feature("LRT_score", "conservation", "P-value of the likelihood ratio test for constraint"),
+    Feature("MutationTaster_score", "supervised", "MutationTaster"),
+    Feature("MutationAssessor_score", "unsupervised", "MutationAssessor functional impact"),
+    Feature("FATHMM_score", "supervised", "FATHMM, weighted; low is damaging"),
+    Feature("PROVEAN_score", "unsupervised", "PROVEAN; low is damaging"),
+    Feature("VEST3_score", "supervised", "VEST, version 3"),
+    Feature("CADD_raw", "unsupervised", "CADD, raw score"),
+    Feature("DANN_score", "unsupervised", "DANN"),
+    Feature("fathmm_MKL_coding_score", "supervised", "fathmm-MKL, coding model"),
+    Feature("MetaSVM_score", "supervised", "MetaSVM"),
+    Feature("MetaLR_score", "supervised", "MetaLR"),
+    Feature("integrated_fitCons_score", "conservation", "fitCons, integrated over cell types"),
+    Feature("GERP", "conservation", "GERP++ rejected substitutions"),
+    Feature("phyloP100way_vertebrate", "conservation", "phyloP over 100 vertebrates"),
+    Feature("phyloP20way_mammalian", "conservation", "phyloP over 20 mammals"),
+    Feature("phastCons100way_vertebrate", "conservation", "phastCons over 100 vertebrates"),
+    Feature("phastCons20way_mammalian", "conservation", "phastCons over 20 mammals"),
+    Feature("SiPhy_29way_logOdds", "conservation", "SiPhy log odds over 29 mammals"),
+    Feature("GenoCanyon_score", "conservation", "GenoCanyon functional potential"),
+    Feature("Eigen_raw", "unsupervised", "Eigen, raw score"),
+    Feature("Eigen_PC_raw", "unsupervised", "Eigen-PC, raw score"),
+    Feature("MCAP", "supervised", "M-CAP"),
+    Feature("REVEL", "supervised", "REVEL"),
+    Feature("PARASCOREzSCORE", "conservation", "Conservation among paralogues, z-score", fill=0),
+    Feature("mis_badness", "constraint", "Missense badness of the substitution", fill=-1),
+    Feature("MPC", "supervised", "Missense badness, PolyPhen-2 and regional constraint", fill=-1),
+    *(
+        Feature(f"{share}_{key}", "alignment", f"{meaning}, among {species}")
+        for key, species in SPECIES_SETS.items()
+        for share, meaning in _SITE_SHARES.items()
+    ),
+    Feature("ref_nt_all", "alignment", "Share of orthologs with the reference base"),
+    Feature("alt_nt_all", "alignment", "Share of orthologs with the variant base"),
+    Feature("ref_codon_all", "alignment", "Share of orthologs with the reference codon"),
+    Feature("alt_codon_all", "alignment", "Share of orthologs with the variant codon"),
+    Feature("ref_aa_region_mean", "alignment", "Identity to human over sites p-6 to p+4"),
+    Feature("gap_aa_region_mean", "alignment", "Mean gap share over sites p-6 to p+4"),
+    Feature(
+        "PARASCORE_exist", "conservation", "Has a paralogue score", presence_of="PARASCOREzSCORE"
+    ),
+    Feature("mis_badness_exist", "constraint", "Has missense badness", presence_of="mis_badness"),
+)
+
+FEATURES = {feature.name: feature for feature in PAPER_FEATURES}
+TABLE_COLUMNS = tuple(feature.name for feature in PAPER_FEATURES if not feature.presence_of)
+"""The 74 features that stand in the authors' tables."""

@@ -1,0 +1,59 @@
+"""The authors' R tables as typed data frames."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp import progress
+from cbexp.errors import InputError
+from cbexp.files.cache import cached_table
+from cbexp.files.checksums import hash_file
+from cbexp.studies.variants.features import columns
+from cbexp.studies.variants.sources.download import locate
+
+_COORDINATES = ["CHROM", "POS", "REF", "ALT"]
+
+
+def read_authors_table(name: str, required: tuple[str, ...] = ()) -> pd.DataFrame:
+    """A table by its path under `data/`, with numeric features and, where it has variants, `id`."""
+    path = locate(name)
+    version = "-".join(hash_file(Path(file))[:12] for file in (path, __file__, columns.__file__))
+    table = cached_table(f"{path.stem}-{version}", lambda: _parse(path))
+    absent = [column for column in required if column not in table.columns]
+    if absent:
+        raise InputError(f"{path} lacks the columns {', '.join(absent)}.")
+    return table
+
+
+def _parse(path: Path) -> pd.DataFrame:
+    import rdata
+
+    with progress.step(f"Reading {path.name} (once)", None), warnings.catch_warnings():
+        # R's own encoding marks and tibble classes mean nothing here.
+        warnings.simplefilter("ignore", UserWarning)
+        try:
+            (table,) = rdata.read_rda(path).values()
+            table = table.rename(columns=str).reset_index(drop=True)
+        except Exception as error:  # rdata has no error class of its own.
+            raise InputError(f"{path} is not an R file that holds one table: {error}") from error
+    table = pd.DataFrame({name: _typed(column, path) for name, column in table.items()})
+    if set(_COORDINATES) <= set(table.columns):
+        parts = table[_COORDINATES].astype("str")
+        table.insert(0, "id", parts["CHROM"].str.cat(parts[_COORDINATES[1:]], sep="_"))
+    return table.drop(columns="key", errors="ignore")
+
+
+def _typed(column: pd.Series, path: Path) -> pd.Series:
+    if column.name in columns.TABLE_COLUMNS or column.name in ("AF_Adj", "gnomAD_AF"):
+        if not pd.api.types.is_numeric_dtype(column):
+            column = column.astype("str").replace(".", None)
+        try:
+            return column.astype("float64")
+        except ValueError as error:
+            raise InputError(f"{path}, column {column.name}: {error}") from error
+    if column.name == "CHROM" or not pd.api.types.is_numeric_dtype(column):
+        return column.astype("str")
+    return column

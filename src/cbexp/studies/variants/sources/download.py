@@ -1,0 +1,77 @@
+"""Find the authors' files: in `CBEXP_DATA`, or else downloaded once and checked by hash."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+from cbexp import progress
+from cbexp.errors import DataUnavailableError
+from cbexp.files.atomic import atomic_path
+from cbexp.files.cache import cache_folder
+from cbexp.studies.variants.sources.manifest import COMMIT, GIT_BLOB_IDS, REPOSITORY, SHA256
+
+_SOURCE_URL = f"https://raw.githubusercontent.com/{REPOSITORY}/{COMMIT}/data"
+_CONNECT_SECONDS, _READ_SECONDS = 4, 30
+_MAX_BYTES = 200 * 2**20
+_ADVICE = (
+    "Run `cbexp data fetch` with a network, or set CBEXP_DATA to a copy of the data/ folder of "
+    f"https://github.com/{REPOSITORY} (commit {COMMIT[:7]})."
+)
+
+
+def locate(name: str) -> Path:
+    """The path of a file of the authors' `data/` folder, such as `arrhythmia/arm_train.RData`."""
+    if folder := os.environ.get("CBEXP_DATA"):
+        path = Path(folder).expanduser() / name
+        if not path.is_file():
+            raise DataUnavailableError(f"CBEXP_DATA is {folder}, which has no {name}. {_ADVICE}")
+        return path
+    return fetch(name)
+
+
+def download_folder() -> Path:
+    return cache_folder() / "cardioboost" / COMMIT[:7]
+
+
+def fetch(name: str) -> Path:
+    """The cached copy of a file, downloaded unless it is already there and whole."""
+    path = download_folder() / name
+    if path.is_file() and _is_genuine(name, path.read_bytes()):
+        return path
+    url = f"{(os.environ.get('CBEXP_DATA_URL') or _SOURCE_URL).rstrip('/')}/{name}"
+    content = _download(url)
+    if not _is_genuine(name, content):
+        raise DataUnavailableError(
+            f"{url} does not have the expected hash: it is truncated or another file. {_ADVICE}"
+        )
+    with atomic_path(path) as partial:
+        partial.write_bytes(content)
+    return path
+
+
+def _is_genuine(name: str, content: bytes) -> bool:
+    if name in GIT_BLOB_IDS:
+        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest() == GIT_BLOB_IDS[name]
+    return hashlib.sha256(content).hexdigest() == SHA256.get(name)
+
+
+def _download(url: str) -> bytes:
+    import requests
+
+    content = bytearray()
+    try:
+        with requests.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as response:
+            response.raise_for_status()
+            size = int(response.headers.get("Content-Length", 0)) or None
+            with progress.step(f"Downloading {url.rpartition('/')[2]}", size) as advance:
+                for chunk in response.iter_content(2**16):
+                    content += chunk
+                    advance(len(chunk))
+                    if len(content) > _MAX_BYTES:
+                        break
+    except requests.RequestException as error:
+        cause = error if isinstance(error, requests.HTTPError) else type(error).__name__
+        raise DataUnavailableError(f"Cannot download {url} ({cause}). {_ADVICE}") from error
+    return bytes(content)

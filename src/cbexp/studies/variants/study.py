@@ -1,0 +1,79 @@
+"""The variants study, as the engine sees it."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from cbexp.dataset import TRAIN, Comparator, Config, Dataset, Evaluation, Transformer
+from cbexp.errors import ConfigError
+from cbexp.studies.variants.features.columns import FEATURES
+from cbexp.studies.variants.features.paper import PaperFeatures
+from cbexp.studies.variants.sources.labelled import labelled_variants
+
+COMPARATORS = {"MCAP": Comparator("M-CAP"), "REVEL": Comparator("REVEL")}
+SUBSETS = {
+    "seen": ("seen", True),
+    "unseen": ("seen", False),
+    "residue_seen": ("residue_seen", True),
+    "residue_unseen": ("residue_seen", False),
+}
+
+
+def load(config: Config) -> Dataset:
+    grouping = config["grouping"]
+    variants = _with_strata(labelled_variants(grouping, config["data"]))
+    features = _chosen_features(config["features"], variants)
+    flagged = [FEATURES[name].presence_of for names in features.values() for name in names]
+    return Dataset(
+        name=grouping["name"],
+        frame=variants,
+        features=features,
+        context=tuple(filter(None, flagged)),
+        groups={"residue": "residue", "gene": "gene"},
+        strata=("gene", "residue", "seen", "residue_seen"),
+        subsets=SUBSETS,
+        confounder="gene",
+        comparators=COMPARATORS,
+        call_names=_call_names(grouping["syndrome"]),
+        simulated=config["data"]["simulated"],
+        notes={"seen": "Seen means present in ExAC; the paper also counts HGMD 2015.2."},
+    )
+
+
+def transformer(dataset: Dataset, config: Config) -> Transformer:
+    order = {name: rank for rank, name in enumerate(FEATURES)}
+    names = sorted(dataset.feature_names, key=lambda name: order.get(name, len(order)))
+    return PaperFeatures(names)
+
+
+def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
+    return Evaluation()
+
+
+def _with_strata(variants: pd.DataFrame) -> pd.DataFrame:
+    site = variants["HGVSp"].str.extract(r"p\.[A-Za-z]+(\d+)", expand=False)
+    residue = variants["gene"] + ":" + site
+    return variants.assign(
+        residue=residue,
+        seen=variants["AF_Adj"].notna(),
+        residue_seen=residue.isin(residue[variants["part"] == TRAIN]),
+    )
+
+
+def _chosen_features(feature_set: Config, variants: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    available: dict[str, tuple[str, ...]] = {}
+    for feature in FEATURES.values():
+        if (feature.presence_of or feature.name) in variants.columns:
+            available[feature.group] = (*available.get(feature.group, ()), feature.name)
+    unknown = [group for group in feature_set["groups"] if group not in available]
+    if unknown:
+        raise ConfigError(
+            f"features.groups has no {', '.join(unknown)}. The groups are {', '.join(available)}."
+        )
+    return {group: available[group] for group in feature_set["groups"]}
+
+
+def _call_names(syndrome: str | None) -> tuple[str, str, str]:
+    # A syndrome model's negatives include the other syndrome's pathogenic variants.
+    low = f"not {syndrome}-causing" if syndrome else "benign"
+    return low, "indeterminate", "disease-causing"
