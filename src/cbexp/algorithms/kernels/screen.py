@@ -1,0 +1,97 @@
+"""An exact search for the best Gini cut that sorts only the few columns that could hold it.
+
+Gain is convex in the two class weights left of a cut. Within a histogram bin it is therefore at
+most its value with all of the bin's rows of one class on the left and none of the other. A column
+whose ceiling is below a gain already found is skipped, which cannot change the cut chosen.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import float32, int32, int64
+
+from cbexp.algorithms.kernels.cuts import TIE, best_cut
+from cbexp.algorithms.kernels.jit import approximate_subroutine, subroutine
+from cbexp.algorithms.kernels.table import Table, Workspace
+
+TOTAL_WEIGHT = 2.0**50
+"""Rows have whole weights that sum to about this, so that sums are exact in any order."""
+
+_COARSE = 2.0**20  # The histogram counts weight in these units, in the low half of each word.
+
+
+@subroutine
+def tally(table: Table, work: Workspace, rows: np.ndarray, sign: int) -> None:
+    """Add rows to the histogram or take them out. One addition updates count and weight."""
+    for row in rows:
+        entry = sign * ((1 << 32) + int64(work.weight[row] / _COARSE))
+        histogram, cells = work.histogram[table.labels[row]], table.cell[row]
+        for column in range(len(cells)):
+            histogram[cells[column]] += entry
+
+
+@approximate_subroutine
+def _coarse_gain(positive: int, negative: int, all_positive: int, all_negative: int) -> float:
+    left_1, right_1 = float32(int32(positive)), float32(int32(all_positive - positive))
+    left_0, right_0 = float32(int32(negative)), float32(int32(all_negative - negative))
+    contrast = left_1 * right_0 - right_1 * left_0
+    return contrast * contrast / ((left_1 + left_0) * (right_1 + right_0) + float32(1))
+
+
+@approximate_subroutine
+def _find_ceilings(divisible: np.ndarray, work: Workspace, n_rows: int, min_leaf: int) -> None:
+    """Each column's ceiling on gain times node weight, in the histogram's units."""
+    n_bins, n_columns = divisible.shape
+    positives, negatives, counts = work.running[0], work.running[1], work.running[2]
+    ceiling = work.ceiling
+    all_positive = all_negative = 0
+    for index in range(n_bins):
+        all_negative += int32(work.histogram[0, index * n_columns])
+        all_positive += int32(work.histogram[1, index * n_columns])
+    for column in range(n_columns):
+        positives[column] = negatives[column] = counts[column] = ceiling[column] = 0
+    fewest, most = int32(min_leaf), int32(n_rows - min_leaf)
+    for index in range(n_bins):
+        bin_0 = work.histogram[0, index * n_columns :]
+        bin_1 = work.histogram[1, index * n_columns :]
+        bin_divisible = divisible[index]
+        for column in range(n_columns):
+            added = int32((bin_0[column] + bin_1[column]) >> 32)
+            positive = int32(positives[column] + bin_1[column])
+            negative = int32(negatives[column] + bin_0[column])
+            count = int32(counts[column] + added)
+            cut_inside = (bin_divisible[column] != 0) & (added > int32(1))
+            least_positive = positives[column] if cut_inside else positive
+            least_negative = negatives[column] if cut_inside else negative
+            least_count = counts[column] if cut_inside else count
+            one = _coarse_gain(positive, least_negative, all_positive, all_negative)
+            other = _coarse_gain(least_positive, negative, all_positive, all_negative)
+            gain = one if one > other else other
+            raises = (count >= fewest) & (least_count <= most) & (gain > ceiling[column])
+            ceiling[column] = gain if raises else ceiling[column]
+            positives[column], negatives[column], counts[column] = positive, negative, count
+
+
+@subroutine
+def screened_split(
+    table: Table, work: Workspace, rows: np.ndarray, weight: float, target: float, min_leaf: int
+) -> tuple[int, float]:
+    """The best column (-1 if none) and threshold for rows that the histogram holds."""
+    _find_ceilings(table.divisible, work, len(rows), min_leaf)
+    # Covers the weight that coarse units drop from each row, and single-precision rounding.
+    slack = 2 * len(rows) * _COARSE + 1e-5 * weight
+    scale = _COARSE * _COARSE / weight
+    leader = 0
+    for column in range(len(work.ceiling)):
+        if work.ceiling[column] > work.ceiling[leader]:
+            leader = column
+    best_column = leader
+    best_gain, best_threshold = best_cut(table, work, rows, leader, weight, target, min_leaf, 0.0)
+    for column in range(len(work.ceiling)):
+        if work.ceiling[column] * scale + slack < best_gain or column == leader:
+            continue
+        to_beat = best_gain / (TIE * TIE) if column < best_column else best_gain
+        gain, threshold = best_cut(table, work, rows, column, weight, target, min_leaf, to_beat)
+        if gain > 0:
+            best_column, best_gain, best_threshold = column, gain, threshold
+    return best_column if best_gain > 0 else -1, best_threshold

@@ -1,0 +1,93 @@
+"""A training matrix as the tree kernels read it, and the memory that they work in."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+MAX_BINS = 256
+
+
+class Table(NamedTuple):
+    """Training rows, sorted once for every tree that is grown on them."""
+
+    values: np.ndarray  # [row, column]
+    labels: np.ndarray  # [row]
+    order: np.ndarray  # [column, place]: the row at each place in sorted order
+    place: np.ndarray  # [column, row]: the inverse of `order`
+    level: np.ndarray  # [column, place]: how many distinct values are lower
+    cell: np.ndarray  # [row, column]: where the row falls in a flattened [bin, column] histogram
+    divisible: np.ndarray  # [bin, column]: whether the bin holds more than one distinct value
+
+
+class Rules(NamedTuple):
+    """When a node is split, and among which cuts."""
+
+    min_split: int
+    min_leaf: int
+    max_depth: int
+    columns_tried: int
+    random_cuts: bool = False
+    split_cost: float = 0.0  # As a share of the root's misclassified weight; 0 does not prune.
+
+
+class Workspace(NamedTuple):
+    """Scratch memory. A caller fills `rows`, `weight` and `target` before it grows a tree."""
+
+    rows: np.ndarray
+    weight: np.ndarray  # [row]
+    target: np.ndarray  # [row]: weight times the response
+    spare: np.ndarray  # [row]
+    marks: np.ndarray  # one bit for each place, all clear between uses
+    pending: np.ndarray  # [node, 4]: the nodes still to visit, with their spans of `rows`
+    columns: np.ndarray
+    histogram: np.ndarray  # [class, bin * column]
+    running: np.ndarray  # [3, column]
+    ceiling: np.ndarray  # [column]
+    cost: np.ndarray  # [node]
+    random: np.ndarray  # the generator's one word of state
+
+
+def sort_table(values: np.ndarray, labels: np.ndarray) -> Table:
+    n_rows, n_columns = values.shape
+    n_bins = min(MAX_BINS, int(np.sqrt(n_rows)) + 1)
+    order, place, level = np.empty((3, n_columns, n_rows), np.uint32)
+    cell = np.empty((n_rows, n_columns), np.uint32)
+    divisible = np.empty((n_bins, n_columns), np.int32)
+    for column in range(n_columns):
+        order[column] = np.argsort(values[:, column], kind="stable")
+        place[column, order[column]] = np.arange(n_rows)
+        ranked = values[order[column], column]
+        level[column, 0] = 0
+        np.cumsum(ranked[1:] != ranked[:-1], out=level[column, 1:])
+        bins = _bin_levels(np.bincount(level[column]), n_bins)
+        cell[order[column], column] = bins[level[column]] * n_columns + column
+        divisible[:, column] = np.bincount(bins, minlength=n_bins) > 1
+    return Table(values, labels.astype(np.uint8), order, place, level, cell, divisible)
+
+
+def _bin_levels(counts: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each distinct value's bin. Bins hold about equally many rows and never divide a tie."""
+    if len(counts) <= n_bins:
+        return np.arange(len(counts))
+    ends = counts.cumsum()
+    return (2 * ends - counts) * n_bins // (2 * ends[-1])
+
+
+def new_workspace(table: Table, seed: int | None = 0) -> Workspace:
+    n_rows, n_columns = table.values.shape
+    return Workspace(
+        rows=np.empty(n_rows, np.uint32),
+        weight=np.empty(n_rows),
+        target=np.empty(n_rows),
+        spare=np.empty(n_rows, np.uint32),
+        marks=np.zeros(n_rows // 64 + 1, np.uint64),
+        pending=np.empty((2 * n_rows, 4), np.int64),
+        columns=np.arange(n_columns),
+        histogram=np.empty((2, table.divisible.size), np.int64),
+        running=np.empty((3, n_columns), np.int32),
+        ceiling=np.empty(n_columns, np.float32),
+        cost=np.empty(2 * n_rows),
+        random=np.random.SeedSequence(seed).generate_state(1, np.uint64),
+    )
