@@ -1,1 +1,23 @@
 """Experiment-tracked research on disease-specific cardiac prediction."""
+
+from importlib import import_module
+from typing import Any
+
+# Each function's module in `workflows`, imported on first use to keep start-up quick.
+_API = {
+    "compare": "compare",
+    "fetch_data": "data",
+    "run": "sweep",
+    "sweep": "sweep",
+}
+__all__ = list(_API)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _API:
+        raise AttributeError(f"module 'cbexp' has no attribute {name!r}")
+    return getattr(import_module(f"cbexp.workflows.{_API[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -108,20 +108,15 @@ def call_metrics(
     }
 
 
-def ranking_metrics(labels: ArrayLike, scores: ArrayLike) -> dict[str, np.ndarray]:
-    """The measures that hold for any score, probability or not."""
-    return {
-        "pr_auc": pr_auc(labels, scores),
-        "average_precision": average_precision(labels, scores),
-        "roc_auc": roc_auc(labels, scores),
-    }
+RANKING = {"pr_auc": pr_auc, "average_precision": average_precision, "roc_auc": roc_auc}
+"""The measures that hold for any score, probability or not."""
 
 
 def all_metrics(
     labels: ArrayLike, scores: ArrayLike, low: ArrayLike = 0.1, high: ArrayLike = 0.9
 ) -> dict[str, np.ndarray]:
     return {
-        **ranking_metrics(labels, scores),
+        **{name: metric(labels, scores) for name, metric in RANKING.items()},
         "brier": brier(labels, scores),
         **call_metrics(labels, scores, low, high),
     }

@@ -11,7 +11,7 @@ from cbexp import progress
 from cbexp.errors import InputError
 from cbexp.files.cache import cached_table
 from cbexp.files.checksums import hash_file
-from cbexp.studies.variants.features import columns
+from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.sources.download import locate
 
 _COORDINATES = ["CHROM", "POS", "REF", "ALT"]
@@ -20,7 +20,7 @@ _COORDINATES = ["CHROM", "POS", "REF", "ALT"]
 def read_authors_table(name: str, required: tuple[str, ...] = ()) -> pd.DataFrame:
     """A table by its path under `data/`, with numeric features and, where it has variants, `id`."""
     path = locate(name)
-    version = "-".join(hash_file(Path(file))[:12] for file in (path, __file__, columns.__file__))
+    version = f"{hash_file(path)[:16]}-{hash_file(Path(__file__))[:8]}"
     table = cached_table(f"{path.stem}-{version}", lambda: _parse(path))
     absent = [column for column in required if column not in table.columns]
     if absent:
@@ -47,7 +47,7 @@ def _parse(path: Path) -> pd.DataFrame:
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
-    if column.name in columns.TABLE_COLUMNS or column.name in ("AF_Adj", "gnomAD_AF"):
+    if column.name in TABLE_COLUMNS or column.name in ("AF_Adj", "gnomAD_AF"):
         if not pd.api.types.is_numeric_dtype(column):
             column = column.astype("str").replace(".", None)
         try:

@@ -1,0 +1,66 @@
+"""The `cbexp` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata
+
+from cbexp.errors import CbexpError
+
+# Each command's module in this package, which has `add_arguments(parser)` and `main(arguments)`.
+COMMANDS = {
+    "run": ("sweep", "train and evaluate one configuration"),
+    "sweep": ("sweep", "run every combination of the overrides, or an experiment"),
+    "compare": ("compare", "show stored runs side by side"),
+    "data": ("data", "download the published data"),
+    "ui": ("ui", "open the MLflow UI on this machine"),
+}
+BAD_INPUT = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit 0 on success, 1 on a failed cell or a refusal, 2 on bad input or config."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = _top_parser().parse_args(words[:1]).command
+    module, summary = COMMANDS[name]
+    command = import_module(f"cbexp.cli.{module}")
+    parser = argparse.ArgumentParser(prog=f"cbexp {name}", description=summary)
+    parser.set_defaults(command=name)
+    command.add_arguments(parser)
+    arguments = parser.parse_intermixed_args(words[1:])
+
+    from cbexp.cli.terminal import reporting
+
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with reporting():
+            return command.main(arguments)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all it wants. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (CbexpError, OSError) as error:
+        print(f"cbexp: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("cbexp: stopped. The same command goes on from what was finished.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:<11}{summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="cbexp",
+        description="Experiment-tracked research on disease-specific cardiac prediction.",
+        epilog=f"commands:\n{listing}\n\nStart with: cbexp sweep experiment=quickstart",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=metadata.version("cbexp"))
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see below")
+    return parser

@@ -1,0 +1,36 @@
+"""Results, on stdout."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cbexp.report.views import View
+
+
+def add_format(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--format",
+        choices=("table", "csv", "json", "markdown"),
+        default="table",
+        help="csv and json hold every column, unrounded (default: table)",
+    )
+
+
+def print_result(table: pd.DataFrame, views: Sequence[View], form: str) -> None:
+    """The whole table for a program, or its views for a person."""
+    if form == "csv":
+        table.to_csv(sys.stdout, index=False)
+    elif form == "json":
+        print(table.to_json(orient="records", indent=2, double_precision=15, date_format="iso"))
+    else:
+        print_views(views, markdown=form == "markdown")
+
+
+def print_views(views: Sequence[View], *, markdown: bool = False, to: TextIO | None = None) -> None:
+    print("\n\n".join(view.as_markdown() if markdown else view.as_text() for view in views), file=to)

@@ -1,0 +1,84 @@
+"""`cbexp run` and `cbexp sweep`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING
+
+from cbexp.cli.output import add_format, print_result, print_views
+from cbexp.cli.terminal import duration
+
+if TYPE_CHECKING:
+    from cbexp.workflows.plan import Plan
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "overrides",
+        nargs="*",
+        metavar="KEY=VALUE",
+        help="Hydra overrides, such as grouping=cm,hcm algorithm=xgboost search=quick",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="show the plan and stop")
+    parser.add_argument("--cfg", "-c", choices=["job"], help="show the resolved config and stop")
+    parser.add_argument(
+        "--config-dir", "-cd", action="append", default=[], metavar="DIR", help="your own YAML files"
+    )
+    # Hydra's own flags for what always happens here.
+    parser.add_argument("--multirun", "-m", "--resolve", action="store_true", help=argparse.SUPPRESS)
+    add_format(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from cbexp.workflows.sweep import prepare
+
+    if arguments.cfg:
+        return print_configs(arguments)
+    plan = prepare(arguments.command, arguments.overrides, arguments.config_dir)
+    print_plan(plan, arguments)
+    if arguments.dry_run:
+        return 0
+
+    from cbexp.report.comparison import comparison_views
+    from cbexp.workflows.launch import launch
+
+    table = launch(plan)
+    print_result(table, comparison_views(table), arguments.format)
+    print(f"Sweep {table['sweep_id'].iloc[0]} is logged. `cbexp ui` opens it.", file=sys.stderr)
+    return int((table["status"] != "FINISHED").any())
+
+
+def print_configs(arguments: argparse.Namespace) -> int:
+    from cbexp.config import expand, to_yaml
+
+    configs = expand(arguments.overrides, arguments.config_dir)
+    print("---\n".join(to_yaml(config.values) for config in configs), end="")
+    return 0
+
+
+def print_plan(plan: Plan, arguments: argparse.Namespace) -> None:
+    """The plan is the result of a dry run, and otherwise only news."""
+    from cbexp.report.views import View
+
+    table = plan.table()
+    seconds = table["cpu_seconds"].sum()
+    estimate = f"{duration(seconds)} of CPU time"
+    if plan.workers:
+        workers = f"{plan.workers} worker{'s' * (plan.workers > 1)}"
+        estimate = f"{duration(seconds / plan.workers)} on {workers}"
+    rows = table[["cell"]].assign(
+        train=table["n_train"],
+        fits=table["fits"].map("{:,}".format),
+        CPU=table["cpu_seconds"].map(lambda left: duration(max(left, 1)) if left else "cached"),
+    )
+    cells = f"{len(table)} cell{'s' * (len(table) > 1)}"
+    view = View(
+        "Plan (SIMULATED data)" if table["simulated"].any() else "Plan",
+        rows,
+        [f"{cells}, {table['fits'].sum():,} fits. Estimated training time: {estimate}."],
+    )
+    if arguments.dry_run:
+        print_result(table, [view], arguments.format)
+    else:
+        print_views([view], to=sys.stderr)

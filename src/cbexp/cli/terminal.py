@@ -1,0 +1,65 @@
+"""Logs and progress bars, on stderr."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from cbexp import progress
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class _ToStderr(logging.Handler):
+    """Looks `sys.stderr` up each time, because a live progress bar replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    logger, handler = logging.getLogger("cbexp"), _ToStderr()
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with progress.shown_by(_bar if sys.stderr.isatty() else _lines):
+            yield
+    finally:
+        logger.removeHandler(handler)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else str(timedelta(seconds=round(seconds)))
+
+
+@contextmanager
+def _bar(description: str, total: float | None) -> Iterator[progress.Advance]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, speed_estimate_period=600) as bar:
+        task = bar.add_task(escape(description), total=total)
+        yield lambda amount: bar.advance(task, amount)
+
+
+@contextmanager
+def _lines(description: str, total: float | None) -> Iterator[progress.Advance]:
+    """For a log file, where a bar cannot redraw itself."""
+    print(f"{description}...", file=sys.stderr)
+    started = shown = time.monotonic()
+    done = 0.0
+
+    def advance(amount: float) -> None:
+        nonlocal done, shown
+        done, now = done + amount, time.monotonic()
+        if total and done and now - shown >= _SECONDS_BETWEEN_LINES:
+            shown, left = now, (now - started) * max(total - done, 0) / done
+            print(f"{description}: {done / total:.0%}, {duration(left)} left", file=sys.stderr)
+
+    yield advance

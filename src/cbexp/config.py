@@ -1,0 +1,234 @@
+"""Compose Hydra configs, expand sweeps, and turn the result into typed values."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.core.utils import setup_globals
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from hydra.utils import instantiate
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from cbexp.errors import ConfigError
+from cbexp.search.settings import Algorithm, Search, require_integer
+
+MAX_CELLS = 5000
+_NAMED_GROUPS = ("grouping", "algorithm", "features", "search", "split", "thresholds")
+_OWN_COLUMNS = ("grouping", "algorithm", "features", "seed")
+_PACKAGE = Path(__file__).parent
+# A checkout's own folders come first, so that an editable install sees edits.
+_ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
+
+Settings = TypeVar("Settings")
+
+
+@dataclass(frozen=True)
+class CellConfig:
+    """One resolved config.
+
+    Attributes:
+        overrides: What composes it again.
+        variant: The swept overrides that have no column of their own in a comparison.
+    """
+
+    values: dict[str, Any]
+    overrides: tuple[str, ...] = ()
+    variant: str = ""
+
+
+def expand(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[CellConfig]:
+    """One config for each combination of the swept overrides and the experiment's own sweep."""
+    loader = _loader(config_dirs)
+    parser = OverridesParser.create(config_loader=loader)
+    with _explained(loader):
+        given = parser.parse_overrides(list(overrides))
+        chosen = [override for override in given if override.key_or_group == "experiment"]
+        rest = [override for override in given if override.key_or_group != "experiment"]
+        cells: list[tuple[list[str], DictConfig]] = []
+        for experiment in _combinations(chosen):
+            swept = parser.parse_overrides(_experiment_sweep(loader, experiment))
+            for combination in _combinations([*swept, *rest]):
+                line = [*experiment, *combination]
+                cells.append((line, _compose(loader, line)))
+        everywhere = set.intersection(*(set(line) for line, _ in cells))
+        return [_resolve(config, line, everywhere) for line, config in cells]
+
+
+def to_yaml(values: Any) -> str:
+    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
+
+
+def typed(kind: type[Settings], key: str, values: Any) -> Settings:
+    """Build a settings dataclass from a config group, refusing keys that it does not have."""
+    if not isinstance(values, dict):
+        raise ConfigError(f"{key} must be a group of settings, got {values!r}.")
+    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    given = {name: value for name, value in values.items() if name in known or name != "name"}
+    for name in given:
+        if name not in known:
+            raise ConfigError(f"{key}.{name} is not a setting. {_suggest(name, known)}")
+    try:
+        return kind(**given)
+    except TypeError as error:
+        raise ConfigError(f"{key} cannot be {given}: {error}") from error
+
+
+def algorithm_and_search(values: dict[str, Any]) -> tuple[Algorithm, Search]:
+    """The estimator with its space, and the budget that the search and the algorithm agree on."""
+    spec, search = dict(values["algorithm"]), dict(values["search"])
+    if "_target_" not in (spec.get("estimator") or {}):
+        raise ConfigError(f"algorithm {spec['name']} needs estimator._target_, a classifier class.")
+    pinned = set(spec["estimator"]) & set(spec.get("space") or {})
+    published, cap = spec.pop("paper", None) or {}, spec.pop("max_trials", None)
+    budget = {key: spec.pop(key, None) for key in ("sampler", "trials")}
+    if search.pop("published_spaces") and published:
+        estimator = {**spec["estimator"], **published.get("estimator", {})}
+        estimator |= {name: spec["estimator"][name] for name in pinned}
+        spec |= {**published, "estimator": estimator}
+        budget = {key: spec.pop(key, budget[key]) for key in budget}
+        cap = None
+    sampler = search["sampler"] or budget["sampler"] or "random"
+    trials = search["trials"] if search["trials"] is not None else budget["trials"]
+    if trials is None and sampler != "grid":
+        trials = 30
+    settled = typed(Search, "search", search | {"sampler": sampler, "trials": trials})
+    if cap is not None:
+        require_integer("algorithm.max_trials", cap, 1, sys.maxsize)
+        settled = replace(settled, trials=min(cap, settled.trials or cap))
+    space = {name: axis for name, axis in (spec.get("space") or {}).items() if name not in pinned}
+    spec |= {"estimator": _build_estimator(spec), "space": space}
+    return typed(Algorithm, "algorithm", spec), settled
+
+
+def _build_estimator(spec: dict[str, Any]) -> Any:
+    try:
+        estimator = instantiate(spec["estimator"], _convert_="all")
+    except HydraException as error:
+        raise ConfigError(
+            f"algorithm {spec['name']}: cannot make {spec['estimator']['_target_']}: "
+            f"{str(error.__cause__ or error).splitlines()[0]}"
+        ) from error
+    if not any(hasattr(estimator, name) for name in ("predict_proba", "decision_function")):
+        raise ConfigError(f"algorithm {spec['name']}: {estimator!r} is not a scoring classifier.")
+    return estimator
+
+
+def _loader(config_dirs: Sequence[str | Path]) -> ConfigLoaderImpl:
+    """A loader of our own, which leaves the global state of a caller's Hydra app alone."""
+    if not version.VersionBase.instance().getbase():
+        version.setbase("1.3")
+    setup_globals()
+    search_path = create_config_search_path(str(_ROOT / "conf"))
+    for folder in (Path(folder).resolve() for folder in config_dirs):
+        _check_own_folder(folder)
+        search_path.append("command-line", f"file://{folder}")
+        # So that `_target_` may name a module that lies beside the YAML files.
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+    for path in (_ROOT / "experiments").glob("*.yaml"):
+        ConfigStore.instance().store(path.stem, OmegaConf.load(path), "experiment", "_global_")
+    return ConfigLoaderImpl(search_path)
+
+
+def _check_own_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise ConfigError(f"--config-dir {folder} is not a folder.")
+    for path in folder.glob("*/*.yaml"):
+        group = path.parent.name
+        built_in = _ROOT / "experiments" if group == "experiment" else _ROOT / "conf" / group
+        if (built_in / path.name).exists() and not (built_in / path.name).samefile(path):
+            raise ConfigError(f"{path} has the name of a built-in option. Give it another name.")
+
+
+def _compose(loader: ConfigLoaderImpl, overrides: list[str]) -> DictConfig:
+    return loader.load_configuration("config", overrides, RunMode.RUN, from_shell=False)
+
+
+def _experiment_sweep(loader: ConfigLoaderImpl, experiment: list[str]) -> list[str]:
+    params = _compose(loader, experiment).hydra.sweeper.params if experiment else None
+    return [f"{key}={value}" for key, value in (params or {}).items()]
+
+
+def _combinations(overrides: list[Override]) -> list[list[str]]:
+    """A later override of a key replaces an earlier one, as the command line does an experiment."""
+    latest = {override.key_or_group: override for override in overrides}
+    sizes = []
+    for override in latest.values():
+        if override.is_discrete_sweep():
+            counted = zip(range(MAX_CELLS + 1), override.sweep_iterator(), strict=False)
+            sizes.append(len(list(counted)))
+        elif override.is_sweep_override():
+            raise ConfigError(f"{override.input_line}: a sweep lists its values, or uses range().")
+    if not 0 < math.prod(sizes) <= MAX_CELLS:
+        raise ConfigError(f"A sweep must have from 1 to {MAX_CELLS:,} cells.")
+    (lines,) = BasicSweeper.split_arguments(list(latest.values()), max_batch_size=None)
+    return [list(line) for line in dict.fromkeys(map(tuple, lines))]
+
+
+def _resolve(config: DictConfig, overrides: list[str], everywhere: set[str]) -> CellConfig:
+    choices = config.hydra.runtime.choices
+    job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    values: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
+    for group in _NAMED_GROUPS:
+        if not isinstance(values.get(group), dict):
+            raise ConfigError(f"{group} must name one option of its group.")
+        values[group].setdefault("name", choices[group])
+    require_integer("seed", values["seed"], 0, 2**32 - 1)
+    if not isinstance(values["evaluate"]["holdout"], bool):
+        raise ConfigError("evaluate.holdout must be true or false.")
+    varied = [item for item in overrides if item not in everywhere]
+    variant = " ".join(item for item in varied if item.partition("=")[0] not in _OWN_COLUMNS)
+    return CellConfig(values, tuple(overrides), variant)
+
+
+def _suggest(word: str, options: Sequence[str]) -> str:
+    close = difflib.get_close_matches(word.lower(), options, n=1)
+    return f"Did you mean {close[0]}?" if close else "`--cfg job` shows the settings."
+
+
+@contextmanager
+def _explained(loader: ConfigLoaderImpl) -> Iterator[None]:
+    """Turn Hydra's pages of diagnostics into one message."""
+    try:
+        yield
+    except MissingConfigException as error:
+        group, _, option = (error.missing_cfg_file or "").rpartition("/")
+        options = loader.get_group_options(group)
+        raise ConfigError(
+            f"There is no {group} '{option}'. The options are {', '.join(options)}."
+        ) from error
+    except OverrideParseException as error:
+        raise ConfigError(
+            f"Cannot read the override '{error.override}'. Write key=value, and quote a value that "
+            """has unusual characters: "key='my (file).csv'"."""
+        ) from error
+    except MissingMandatoryValue as error:
+        raise ConfigError(f"{error.full_key} needs a value: add {error.full_key}=…") from error
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+        key = getattr(error.__cause__, "full_key", None)
+        if key and str(error).startswith("Could not override"):
+            raise ConfigError(f"{key} is not a setting. {_suggest(key, _keys(loader))}") from error
+        raise ConfigError(" ".join(str(error).split())) from error
+
+
+def _keys(loader: ConfigLoaderImpl) -> list[str]:
+    job = {key: value for key, value in _compose(loader, []).items() if key != "hydra"}
+    nested = (f"{key}.{sub}" for key in job if OmegaConf.is_dict(job[key]) for sub in job[key])
+    return [*map(str, job), "experiment", *nested]

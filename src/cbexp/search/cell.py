@@ -1,0 +1,101 @@
+"""A cell: one resolved config, checked and ready to run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from cbexp.dataset import POOL, TRAIN, Config, Dataset, hash_frame
+from cbexp.search.fingerprint import code_hash, digest, estimator_code_hash, library_versions
+from cbexp.search.folds import Fold
+from cbexp.search.recipe import Recipe
+from cbexp.search.space import count_trials
+
+_REFERENCE_TABLE_CELLS = 350 * 72
+_SECONDS_PER_TPE_TRIAL = 0.002
+_SECONDS_PER_PREPARED_FOLD = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One MLflow run's worth of work.
+
+    Attributes:
+        variant: What sets it apart in its sweep, beyond grouping, algorithm, features and seed.
+        development: The training and pooled rows, which the folds' row numbers refer to.
+        within: The stratum inside which results are measured, if they are not pooled.
+    """
+
+    config: Config
+    variant: str
+    dataset: Dataset
+    development: pd.DataFrame
+    recipe: Recipe
+    folds: list[Fold]
+    within: str | None
+
+    @property
+    def name(self) -> str:
+        parts = [self.dataset.name, self.recipe.algorithm.name, self.config["features"]["name"]]
+        return " ".join(filter(None, [*parts, f"seed={self.config['seed']}", self.variant]))
+
+    @property
+    def unseen(self) -> pd.DataFrame:
+        """The hold-out and external rows that the final model scores."""
+        frame = self.dataset.frame
+        return frame[~frame["part"].isin([TRAIN, POOL]) & self.config["evaluate"]["holdout"]]
+
+    @property
+    def fits(self) -> int:
+        trials = count_trials(self.recipe.algorithm, self.recipe.search)
+        trials = max(trials, self.recipe.needs_inner_scores)
+        return sum(1 + trials * len(fold.inner) for fold in self.folds)
+
+    @cached_property
+    def seconds(self) -> float:
+        """A rough estimate of the CPU time."""
+        size = len(self.folds[0].fit) * len(self.dataset.feature_names) / _REFERENCE_TABLE_CELLS
+        fitting = self.fits * self.recipe.algorithm.seconds_per_fit
+        preparing = _SECONDS_PER_PREPARED_FOLD * sum(1 + len(fold.inner) for fold in self.folds)
+        suggesting = _SECONDS_PER_TPE_TRIAL * self.fits / len(self.folds[0].inner)
+        is_tpe = self.recipe.search.sampler == "tpe"
+        return (fitting + preparing) * max(size, 0.3) + is_tpe * suggesting
+
+    @cached_property
+    def data_hash(self) -> str:
+        return hash_frame(self.dataset.frame)
+
+    @cached_property
+    def folds_hash(self) -> str:
+        """Equal for cells that are tested on the same rows in the same folds."""
+        train = self.dataset.part(TRAIN)[["id", "label"]]
+        return digest(hash_frame(train), [fold.test.tolist() for fold in self.folds])
+
+    @cached_property
+    def _fitting_key(self) -> str:
+        recipe = self.recipe
+        return digest(
+            {key: value for key, value in self.config.items() if key not in ("compute", "evaluate")},
+            hash_frame(recipe.rows),
+            joblib.hash((recipe.labels, recipe.within, recipe.transformer, recipe.call_names)),
+            [code_hash(), estimator_code_hash(recipe.algorithm.estimator), library_versions()],
+        )
+
+    @cached_property
+    def unit_keys(self) -> list[str]:
+        """For each fold, a fingerprint of all that its result depends on."""
+        keys = []
+        for fold in self.folds:
+            rows = np.concatenate([fold.fit, fold.test, *(part for _, part in fold.inner)])
+            scored = hash_frame(self.unseen[self.recipe.inputs]) if fold.is_final else None
+            keys.append(digest(self._fitting_key, fold.seed, joblib.hash(rows), scored))
+        return keys
+
+    @cached_property
+    def key(self) -> str:
+        """A fingerprint of all that the cell's run logs."""
+        return digest(self.unit_keys, self.data_hash, self.variant, self.config["evaluate"])

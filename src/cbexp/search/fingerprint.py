@@ -1,0 +1,62 @@
+"""Digests of everything that a result depends on, so that a stale one is never served."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import platform
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+_PACKAGE = Path(__file__).parents[1]
+_COMPUTES_NOTHING = {"cli", "report", "tracking"}
+_LIBRARIES = (
+    "lightgbm", "numba", "numpy", "optuna", "pandas", "scikit-learn", "scipy", "skops",
+    "stochtree", "torch", "xgboost", "xgboost-cpu",
+)  # fmt: skip
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def _hash_sources(paths: list[Path]) -> str:
+    # Text mode, so that a checkout with Windows line ends is the same code.
+    return digest(*(path.read_text(encoding="utf-8", errors="replace") for path in paths))
+
+
+@cache
+def code_hash() -> str:
+    sources = sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)
+    return _hash_sources(
+        [path for path in sources if path.relative_to(_PACKAGE).parts[0] not in _COMPUTES_NOTHING]
+    )
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in _LIBRARIES:
+        versions |= {name: found.version for found in list(metadata.distributions(name=name))[:1]}
+    return versions
+
+
+def estimator_code_hash(estimator: Any) -> str:
+    """Covers the user's own code, and other libraries', that an estimator is made of."""
+    parts = [estimator, *estimator.get_params().values()]
+    modules = {base.__module__ for part in parts for base in type(part).__mro__}
+    modules |= {getattr(part, "__module__", "builtins") for part in parts}
+    roots = {name.partition(".")[0] for name in modules} - {"cbexp", *sys.stdlib_module_names}
+    return digest(*(_package_hash(root) for root in sorted(roots)))
+
+
+def _package_hash(name: str) -> str:
+    module = sys.modules[name]
+    file = Path(getattr(module, "__file__", None) or ".")
+    if "site-packages" in file.parts and hasattr(module, "__version__"):
+        return f"{name} {module.__version__}"
+    sources = [path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*.py")]
+    return _hash_sources(sorted(sources) or [path for path in [file] if path.is_file()])

@@ -1,0 +1,68 @@
+"""Everything that a worker needs in order to fit one cell. It travels with each task."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from cbexp.algorithms.protocol import Params
+from cbexp.dataset import Transformer
+from cbexp.model.calibration import CalibrationRule
+from cbexp.model.thresholds import ThresholdRule
+from cbexp.search.settings import Algorithm, Search
+from cbexp.search.space import TRANSFORMER_PREFIX
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """The development rows and how to fit them. No hold-out label is in here.
+
+    Attributes:
+        rows: The model's input columns, and the auxiliary labels.
+        inputs: The columns of `rows` that may be read when scoring.
+        within: Each row's group, when tuning is within groups.
+    """
+
+    rows: pd.DataFrame
+    labels: np.ndarray
+    inputs: list[str]
+    within: np.ndarray | None
+    transformer: Transformer
+    algorithm: Algorithm
+    search: Search
+    calibration: CalibrationRule
+    thresholds: ThresholdRule
+    call_names: tuple[str, str, str]
+
+    @property
+    def needs_inner_scores(self) -> bool:
+        return bool(
+            self.algorithm.space or self.calibration.needs_scores or self.thresholds.needs_scores
+        )
+
+    def rows_to_score(self, numbers: np.ndarray) -> pd.DataFrame:
+        rows = self.rows.iloc[numbers]
+        return rows if rows.shape[1] == len(self.inputs) else rows[self.inputs]
+
+    def fit_transformer(self, params: Params, numbers: np.ndarray) -> tuple[Transformer, Any]:
+        """The fitted transformer, and the features that it gives its own training rows."""
+        transformer = clone(self.transformer).set_params(**params)
+        return transformer, transformer.fit_transform(self.rows.iloc[numbers], self.labels[numbers])
+
+    def new_estimator(self, params: Params, seed: int) -> Any:
+        estimator = clone(self.algorithm.estimator)
+        seeds = {name: seed for name in estimator.get_params() if name.endswith("random_state")}
+        return estimator.set_params(**{**seeds, **params})
+
+
+def split_params(params: Params) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A trial's parameters for the transformer, and those for the estimator."""
+    ours = {name: value for name, value in params.items() if name.startswith(TRANSFORMER_PREFIX)}
+    return (
+        {name.removeprefix(TRANSFORMER_PREFIX): value for name, value in ours.items()},
+        {name: value for name, value in params.items() if name not in ours},
+    )

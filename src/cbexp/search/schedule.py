@@ -1,0 +1,131 @@
+"""Runs the units of many cells through one queue, and hands back each cell as it completes."""
+
+from __future__ import annotations
+
+import logging
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import joblib
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from cbexp.progress import Advance
+from cbexp.search.cell import Cell
+from cbexp.search.fingerprint import code_hash, library_versions
+from cbexp.search.folds import Fold
+from cbexp.search.inner_loop import describe_error
+from cbexp.search.recipe import Recipe
+from cbexp.search.unit import UnitResult, run_unit
+from cbexp.search.unit_cache import UnitCache
+from cbexp.search.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+Software = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+    trace: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A cell's results, in the order of its folds, or why it has none."""
+
+    cell: Cell
+    results: list[UnitResult]
+    failure: Failure | None = None
+
+
+def _software() -> Software:
+    return {"cbexp code": code_hash()[:12], **library_versions()}
+
+
+def _work(
+    tag: tuple[int, int], expected: Software, recipe: Recipe, fold: Fold, unseen: pd.DataFrame | None
+) -> tuple[tuple[int, int], UnitResult | Failure]:
+    # The result is cached under the driver's fingerprint, so it must come from the same code.
+    for name, version in _software().items():
+        if name != "python" and expected.get(name, version) != version:
+            return tag, Failure(f"a worker has {name} {version}, but the driver {expected[name]}")
+    try:
+        with threadpool_limits(1):
+            return tag, run_unit(recipe, fold, unseen)
+    except Exception as error:  # One cell's fault must not stop the others.
+        return tag, Failure(describe_error(error), traceback.format_exc())
+
+
+@dataclass
+class Schedule:
+    """Every finished unit goes to the cache before anything else happens to it."""
+
+    cells: Sequence[Cell]
+    cache: UnitCache
+    workers: Workers
+    advance: Advance
+    _open: dict[int, dict[int, UnitResult]] = field(default_factory=dict)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        # The longest cells go first, so that no worker is left with a long tail.
+        for index, cell in sorted(enumerate(self.cells), key=lambda pair: -pair[1].seconds):
+            found = {unit: self.cache.read(key) for unit, key in enumerate(cell.unit_keys)}
+            self._open[index] = {unit: result for unit, result in found.items() if result}
+            yield from self._close_if_complete(index)
+        try:
+            yield from self._run(list(self._open))
+        except self.workers.deaths:
+            logger.warning("A worker died. Going on one cell at a time, in case one caused it.")
+            for index in list(self._open):
+                yield from self._run_alone(index)
+
+    def _run_alone(self, index: int) -> Iterator[Outcome]:
+        """Give up on a cell only when workers die twice in a row without finishing a unit."""
+        fruitless = 0
+        while index in self._open:
+            before = len(self._open[index])
+            try:
+                yield from self._run([index])
+            except self.workers.deaths:
+                fruitless = fruitless + 1 if len(self._open.get(index, ())) == before else 0
+                if fruitless == 2:
+                    yield self._fail(index, Failure("its worker died twice; is memory short?"))
+
+    def _run(self, indices: list[int]) -> Iterator[Outcome]:
+        if not indices:
+            return
+        for (index, unit), result in self.workers.results(self._tasks(indices)):
+            if index not in self._open:
+                continue
+            if isinstance(result, Failure):
+                yield self._fail(index, result)
+                continue
+            cell = self.cells[index]
+            self.cache.write(cell.unit_keys[unit], result)
+            self._open[index][unit] = result
+            self.advance(cell.seconds / len(cell.folds))
+            yield from self._close_if_complete(index)
+
+    def _tasks(self, indices: list[int]) -> Iterator[object]:
+        for index in indices:
+            cell = self.cells[index]
+            for unit, fold in enumerate(cell.folds):
+                if unit not in self._open.get(index, [unit]):
+                    unseen = cell.unseen[cell.recipe.inputs] if fold.is_final else None
+                    yield joblib.delayed(_work)(
+                        (index, unit), _software(), cell.recipe, fold, unseen
+                    )
+
+    def _close_if_complete(self, index: int) -> Iterator[Outcome]:
+        cell = self.cells[index]
+        if len(self._open[index]) == len(cell.folds):
+            results = self._open.pop(index)
+            yield Outcome(cell, [results[unit] for unit in sorted(results)])
+
+    def _fail(self, index: int, failure: Failure) -> Outcome:
+        cell = self.cells[index]
+        self.advance(cell.seconds * (1 - len(self._open.pop(index)) / len(cell.folds)))
+        return Outcome(cell, [], failure)

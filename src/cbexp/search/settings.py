@@ -1,0 +1,107 @@
+"""The engine's settings as typed values, each checked when it is made."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from cbexp.errors import ConfigError
+
+SAMPLERS = ("tpe", "random", "grid")
+MAX_TRIALS = 100_000
+
+
+def require_integer(name: str, value: Any, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise ConfigError(f"{name} must be a whole number from {least} to {most}, got {value!r}.")
+
+
+@dataclass(frozen=True)
+class Search:
+    """The budget of a nested cross-validation. `trials=None` runs a whole grid."""
+
+    outer_folds: int
+    inner_folds: int
+    repeats: int
+    trials: int | None
+    sampler: str
+
+    def __post_init__(self) -> None:
+        require_integer("search.outer_folds", self.outer_folds, 2, 100)
+        require_integer("search.inner_folds", self.inner_folds, 2, 100)
+        require_integer("search.repeats", self.repeats, 1, 100)
+        if self.sampler not in SAMPLERS:
+            raise ConfigError(f"search.sampler must be one of {SAMPLERS}, got {self.sampler!r}.")
+        if self.trials is not None or self.sampler != "grid":
+            require_integer("search.trials", self.trials, 1, MAX_TRIALS)
+
+
+@dataclass(frozen=True)
+class Split:
+    """How rows are dealt into folds.
+
+    Attributes:
+        group: One of the dataset's groups, to keep on one side in both loops.
+        within_groups: Tune, select and report inside each such group, not pooled.
+        given: Take the outer folds from `path`, or from the dataset's `fold` column.
+    """
+
+    group: str | None = None
+    within_groups: bool = False
+    given: bool = False
+    path: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.within_groups and not self.group:
+            raise ConfigError("split.within_groups needs split.group.")
+
+
+@dataclass(frozen=True)
+class Training:
+    """What an ablation takes away from training. Test rows are never touched."""
+
+    drop: Sequence[str] = ()
+    keep: Sequence[str] | None = None
+    fraction: float = 1.0
+    leave_out: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.fraction, int | float) or not 0 < self.fraction <= 1:
+            raise ConfigError(
+                f"training.fraction must be above 0 and at most 1, got {self.fraction!r}."
+            )
+        if isinstance(self.drop, str) or isinstance(self.keep, str):
+            raise ConfigError("training.drop and training.keep take a list, such as [alignment].")
+
+
+@dataclass(frozen=True)
+class Compute:
+    """A Dask scheduler's address, or else a number of local workers (`None` for all cores)."""
+
+    workers: int | None = None
+    address: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            require_integer("compute.workers", self.workers, 1, 1024)
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An unfitted classifier and what to tune.
+
+    Attributes:
+        space: For each parameter, `low`, `high` and optionally `log` or `step`; or `choices`.
+            A name that begins with `transformer.` is set on the study's transformer.
+        path: A parameter of the space that only truncates a model, so its values come cheaply.
+        seconds_per_fit: The rough cost of one trial on one fold of 350 rows and 72 features.
+    """
+
+    name: str
+    estimator: Any
+    title: str = ""
+    space: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    path: str | None = None
+    max_rows: int | None = None
+    seconds_per_fit: float = 0.02

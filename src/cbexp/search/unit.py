@@ -1,0 +1,77 @@
+"""The unit of work: tune, fit and score one outer fold of one cell, or its final model."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbexp.model.chain import Model
+from cbexp.model.storage import pack_model
+from cbexp.search.folds import Fold
+from cbexp.search.inner_loop import InnerLoop
+from cbexp.search.recipe import Recipe, split_params
+from cbexp.search.tuning import tune
+
+
+class TuningFailedError(Exception):
+    """No trial of a unit could be fitted."""
+
+
+@dataclass(frozen=True)
+class UnitResult:
+    """What a worker sends back.
+
+    Attributes:
+        raw_scores: Of the fold's test rows or, for the final fit, of the rows passed to it.
+        tables: Small diagnostics as lists of records, such as `trials`. Each is logged as one CSV
+            over all of a cell's units.
+        chain: The final model, packed.
+    """
+
+    raw_scores: np.ndarray
+    scores: np.ndarray
+    low: float
+    high: float
+    params: dict[str, Any]
+    tables: dict[str, list[dict[str, Any]]]
+    seconds: float
+    chain: bytes | None
+
+
+def run_unit(recipe: Recipe, fold: Fold, unseen: pd.DataFrame | None = None) -> UnitResult:
+    """Run one unit. `unseen` holds the inputs of the rows that the final fit is to score."""
+    started = time.process_time()
+    loop = InnerLoop(recipe, fold)
+    if recipe.needs_inner_scores:
+        tune(loop)
+        loop.release()
+        if loop.best_params is None:
+            raise TuningFailedError(f"every trial failed, the first with {loop.trials[0]['error']}")
+    model = _fit_model(recipe, fold, loop)
+    predicted = model.predict(recipe.rows_to_score(fold.test) if unseen is None else unseen)
+    if not np.isfinite(predicted["score"]).all():
+        raise ValueError("the estimator gave scores that are not numbers")
+    return UnitResult(
+        raw_scores=predicted["raw_score"].to_numpy(),
+        scores=predicted["score"].to_numpy(),
+        low=model.thresholds.low,
+        high=model.thresholds.high,
+        params=dict(loop.best_params or {}),
+        tables={"trials": [{"trial": i, **trial} for i, trial in enumerate(loop.trials, start=1)]},
+        chain=pack_model(model, recipe.rows) if fold.is_final else None,
+        seconds=time.process_time() - started,
+    )
+
+
+def _fit_model(recipe: Recipe, fold: Fold, loop: InnerLoop) -> Model:
+    for_transformer, for_estimator = split_params(loop.best_params or {})
+    transformer, features = recipe.fit_transformer(for_transformer, fold.fit)
+    estimator = recipe.new_estimator(for_estimator, fold.seed)
+    estimator.fit(features, recipe.labels[fold.fit])
+    calibrator = recipe.calibration.fit(loop.best_scores, loop.labels)
+    thresholds = recipe.thresholds.fit(calibrator(loop.best_scores), loop.labels)
+    return Model(transformer, estimator, calibrator, thresholds, recipe.inputs, recipe.call_names)

@@ -1,0 +1,49 @@
+"""Where the store is. This imports no MLflow, so asking is quick."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+_SQLITE = "sqlite:///"
+
+
+@dataclass(frozen=True)
+class Location:
+    """A tracking URI and, for an embedded store, its database file."""
+
+    uri: str
+    database: Path | None
+
+    @property
+    def name(self) -> str:
+        """For messages, so without a password."""
+        return str(self.database or re.sub(r"//[^/]*@", "//", self.uri))
+
+    @property
+    def folder(self) -> Path:
+        """Holds the unit cache and the lock, and an embedded store's artifacts."""
+        return self.database.parent if self.database else Path.cwd() / "mlruns"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.folder / "artifacts"
+
+    @property
+    def units(self) -> Path:
+        return self.folder / "units"
+
+
+def sqlite_uri(database: Path) -> str:
+    return _SQLITE + "".join(quote(c) if c in "%?" else c for c in database.as_posix())
+
+
+def store_location() -> Location:
+    uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlruns/mlflow.db"
+    if not uri.startswith(_SQLITE):
+        return Location(uri, None)
+    database = Path(unquote(uri.removeprefix(_SQLITE))).resolve()
+    return Location(sqlite_uri(database), database)

@@ -1,0 +1,50 @@
+"""A run as plain data, and the tags that cbexp gives it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+KIND, SWEEP, RUN = "cbexp.kind", "sweep", "run"
+PARENT = "mlflow.parentRunId"
+FINGERPRINT = "cbexp.fingerprint"
+POSITION = "cbexp.position"
+LAUNCHED = "cbexp.launched"
+FINISHED, FAILED, KILLED, RUNNING = "FINISHED", "FAILED", "KILLED", "RUNNING"
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    run_id: str
+    name: str
+    status: str
+    started_ms: int
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+
+    @classmethod
+    def of(cls, run: Any) -> RunRecord:
+        info, data = run.info, run.data
+        return cls(
+            info.run_id,
+            info.run_name,
+            info.status,
+            info.start_time,
+            data.params,
+            data.metrics,
+            data.tags,
+        )
+
+    @property
+    def position(self) -> int:
+        """Its place among the cells of its sweep."""
+        return int(self.tags.get(POSITION, 0))
+
+    @property
+    def simulated(self) -> bool:
+        return self.tags.get("simulated") == "true"
+
+    @property
+    def selected(self) -> bool:
+        return self.tags.get("selected") == "true"

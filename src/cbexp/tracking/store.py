@@ -1,0 +1,154 @@
+"""Open the store, and read its runs."""
+
+from __future__ import annotations
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from cbexp.errors import StoreError
+from cbexp.tracking import embedded
+from cbexp.tracking.location import Location, store_location
+from cbexp.tracking.records import KIND, LAUNCHED, PARENT, RUN, SWEEP, RunRecord
+
+FORMAT_VERSION = 1
+EXPERIMENTS = {False: "cbexp", True: "cbexp-simulated"}
+"""By whether the data is simulated."""
+_FORMAT_TAG = "cbexp.store_format"
+
+
+@contextmanager
+def open_store(*, create: bool = False) -> Iterator[Store]:
+    """The store that the environment names. MLflow's errors inside become `StoreError`."""
+    location = store_location()
+    try:
+        if location.database:
+            if not create and not location.database.exists():
+                raise StoreError(f"There is no store at {location.database}. Run a sweep first.")
+            with _lock(location):
+                if not location.database.exists():
+                    embedded.create_database(location.database, location.artifacts)
+                embedded.follow_move(location.database, location.artifacts)
+        yield Store(MlflowClient(location.uri, location.uri), location)
+    except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
+        cause = str(error).splitlines()[0]
+        raise StoreError(f"The MLflow store {location.name} cannot be used: {cause}") from error
+
+
+def _lock(location: Location) -> FileLock:
+    location.folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(location.folder / "store.lock")
+
+
+@dataclass
+class Store:
+    client: MlflowClient
+    location: Location
+
+    def lock(self) -> FileLock:
+        """Excludes the other commands that use this folder. The system frees it if we die."""
+        return _lock(self.location)
+
+    @cached_property
+    def _experiments(self) -> dict[bool, Any]:
+        found = {key: self.client.get_experiment_by_name(name) for key, name in EXPERIMENTS.items()}
+        for experiment in filter(None, found.values()):
+            if int(experiment.tags.get(_FORMAT_TAG, 1)) > FORMAT_VERSION:
+                raise StoreError(f"{self.location.name} was written by a newer cbexp. Upgrade.")
+        return {key: experiment for key, experiment in found.items() if experiment}
+
+    def experiment_id(self, simulated: bool) -> str:
+        """Created, or restored from the bin, when it is first needed."""
+        name = EXPERIMENTS[simulated]
+        if simulated not in self._experiments:
+            folder = (self.location.artifacts / name).as_uri() if self.location.database else None
+            try:
+                self.client.create_experiment(name, folder, {_FORMAT_TAG: FORMAT_VERSION})
+            except MlflowException as error:
+                if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                    raise
+            del self._experiments
+        experiment = self._experiments[simulated]
+        if experiment.lifecycle_stage == "deleted":
+            raise StoreError(
+                f"The MLflow experiment {name} is deleted. Restore it with "
+                f"`mlflow experiments restore -x {experiment.experiment_id}`."
+            )
+        return experiment.experiment_id
+
+    def search(self, condition: str, limit: int | None = None, order: str = "attributes.start_time") -> list[RunRecord]:
+        """All runs that meet an MLflow filter, newest first."""
+        ids = [experiment.experiment_id for experiment in self._experiments.values()]
+        records: list[RunRecord] = []
+        token = None
+        while ids:
+            page = self.client.search_runs(
+                ids, condition, max_results=limit or 1000, order_by=[f"{order} DESC"], page_token=token
+            )
+            records += map(RunRecord.of, page)
+            if limit or not (token := page.token):
+                break
+        return records
+
+    def get(self, run_id: str) -> RunRecord:
+        return RunRecord.of(self.client.get_run(run_id))
+
+    def find(self, prefix: str | None) -> RunRecord:
+        """The sweep or run whose id begins so or, without a prefix, the latest sweep."""
+        if prefix is None:
+            latest = self.search(f"tags.`{KIND}` = '{SWEEP}'", 1, f"tags.`{LAUNCHED}`")
+            if not latest:
+                raise StoreError(f"{self.location.name} holds no sweep yet. Run one first.")
+            return latest[0]
+        is_id = prefix.isascii() and prefix.isalnum()
+        found = self.search(f"attributes.run_id LIKE '{prefix.lower()}%'", limit=2) if is_id else []
+        if len(found) != 1:
+            count = "Several ids begin" if found else "No sweep or run has an id that begins"
+            raise StoreError(f"{count} with '{prefix}' in {self.location.name}.")
+        return found[0]
+
+    def cells(self, record: RunRecord) -> list[RunRecord]:
+        """A sweep's runs in the order of its cells, or else the run itself."""
+        if record.tags.get(KIND) == RUN:
+            return [record]
+        children = self.search(f"tags.`{PARENT}` = '{record.run_id}'")
+        return sorted(children, key=lambda child: child.position)
+
+    @contextmanager
+    def artifact(self, record: RunRecord, name: str) -> Iterator[Path]:
+        """A run's file or folder, for as long as the context lasts."""
+        with tempfile.TemporaryDirectory() as scratch:
+            try:
+                path = self.client.download_artifacts(record.run_id, name, scratch)
+            except (MlflowException, OSError) as error:
+                raise StoreError(f"Run {record.run_id} has no readable {name}.") from error
+            yield Path(path)
+
+    def read_table(self, record: RunRecord, name: str) -> pd.DataFrame:
+        """One of a run's CSV files, such as `predictions.csv`."""
+        with self.artifact(record, name) as path:
+            return pd.read_csv(
+                path,
+                dtype={"id": "str", "part": "str"},
+                keep_default_na=False,
+                na_values=[""],
+                float_precision="round_trip",
+                low_memory=False,
+            )
+
+    def read_config(self, record: RunRecord) -> dict[str, Any]:
+        """A run's resolved config, as plain data that nothing may be instantiated from."""
+        with self.artifact(record, "config.yaml") as path:
+            return yaml.safe_load(path.read_text(encoding="utf-8"))

@@ -1,0 +1,30 @@
+"""Compare stored runs. Nothing is refitted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from cbexp.errors import StoreError
+from cbexp.report.comparison import comparison_table
+from cbexp.tracking.records import RunRecord
+from cbexp.tracking.store import Store, open_store
+
+
+def compare(*ids: str) -> pd.DataFrame:
+    """One row for each run of the given sweeps and runs or, with no id, of the latest sweep."""
+    with open_store() as store:
+        return comparison_table(named_runs(store, ids))
+
+
+def named_runs(store: Store, ids: Sequence[str]) -> list[RunRecord]:
+    found = [store.find(prefix) for prefix in ids] or [store.find(None)]
+    # A run that was killed while it was being written has no params yet.
+    runs = {run.run_id: run for record in found for run in store.cells(record) if run.params}
+    if not runs:
+        raise StoreError(
+            f"Sweep {found[0].run_id} has finished no run yet. If it was stopped, continue it "
+            f"with: {found[0].tags.get('command', 'its command')}"
+        )
+    return list(runs.values())

@@ -1,0 +1,88 @@
+"""Run a planned sweep: compute its units, log each cell as it completes, then select."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+
+import pandas as pd
+
+from cbexp import progress
+from cbexp.report.comparison import comparison_table
+from cbexp.search.cell import Cell
+from cbexp.search.fingerprint import digest
+from cbexp.search.schedule import Outcome, Schedule
+from cbexp.search.workers import open_workers
+from cbexp.tracking.records import FINISHED, RunRecord
+from cbexp.tracking.store import Store, open_store
+from cbexp.tracking.sweep_log import SweepLog, open_sweep, writing
+from cbexp.workflows.plan import Plan, selection_rule
+from cbexp.workflows.record import record_outcome
+
+logger = logging.getLogger(__name__)
+
+
+def launch(plan: Plan) -> pd.DataFrame:
+    """The sweep's comparison table. A failed cell is a row of it, with its `error`."""
+    keys = {cell: digest(cell.key, position) for position, cell in enumerate(plan.cells)}
+    positions = {cell: position for position, cell in enumerate(plan.cells)}
+    with (
+        open_workers(plan.compute) as workers,
+        open_store(create=True) as store,
+        open_sweep(
+            store,
+            plan.command.removeprefix("cbexp ")[:200],
+            digest(list(keys.values()), plan.selects),
+            simulated=plan.cells[0].dataset.simulated,
+            tags={"command": plan.command},
+        ) as log,
+    ):
+        waiting = [cell for cell in plan.cells if not log.has_finished(keys[cell])]
+        if log.earlier:
+            logger.info("Continuing sweep %s, with %d cells to go.", log.run_id, len(waiting))
+        with progress.step("Training", sum(map(plan.seconds_left, waiting))) as advance:
+            for outcome in Schedule(waiting, plan.cache, workers, advance).outcomes():
+                _log_cell(log, outcome, keys[outcome.cell], positions[outcome.cell])
+        return _conclude(log, plan)
+
+
+def _log_cell(log: SweepLog, outcome: Outcome, key: str, position: int) -> None:
+    if outcome.failure:
+        logger.error("%s failed: %s", outcome.cell.name, outcome.failure.cause)
+    with log.cell(outcome.cell.name, key, position, failed=bool(outcome.failure)) as entry:
+        record_outcome(entry, outcome)
+
+
+def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:
+    store = log.store
+    runs = store.cells(store.get(log.run_id))
+    if plan.selects:
+        # Scores from different kinds of split answer different questions, so they are not rivals.
+        contests: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
+        for run in runs:
+            if run.status == FINISHED:
+                contests[run.params["grouping"], run.params["split"]].append(run)
+        for rivals in contests.values():
+            _select(store, rivals, plan.cells[rivals[0].position])
+    table = comparison_table(runs)
+    with writing(store, log.run_id) as entry:
+        table.to_csv(entry.folder / "comparison.csv", index=False)
+    return table
+
+
+def _select(store: Store, rivals: list[RunRecord], cell: Cell) -> None:
+    """Tag the winning candidate's first seed, in the store and in `rivals`."""
+    several_sets = len({run.params["features"] for run in rivals}) > 1
+    candidates: dict[str, list[RunRecord]] = defaultdict(list)
+    for run in rivals:
+        parts = [run.params["algorithm"], run.params["features"] * several_sets, run.tags["variant"]]
+        candidates[" ".join(filter(None, parts))].append(run)
+    winner, reason = selection_rule(cell.config).select(
+        {name: [run.metrics for run in seeds] for name, seeds in candidates.items()}
+    )
+    for run in rivals:
+        chosen = winner is not None and run is candidates[winner][0]
+        tags = {"selected": str(chosen).lower(), "selection": reason}
+        with writing(store, run.run_id) as entry:
+            entry.tags = dict(tags)
+        run.tags.update(tags)

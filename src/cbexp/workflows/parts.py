@@ -1,0 +1,38 @@
+"""The fixed tables of studies and of stored classes. Each is imported only when it is needed."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from importlib import import_module
+from typing import Any, cast
+
+from cbexp.dataset import Study
+from cbexp.errors import ConfigError
+from cbexp.model.archive import Parts
+
+STUDIES = ("variants",)
+
+# A stored model may name these classes and no others. The names are part of its format.
+STORED_CLASSES = {
+    "Calibrator": "cbexp.model.calibration",
+    "Model": "cbexp.model.chain",
+    "Standardiser": "cbexp.model.scaling",
+    "Thresholds": "cbexp.model.thresholds",
+    "PaperFeatures": "cbexp.studies.variants.features.paper",
+}
+
+
+def study_named(name: str | None) -> Study:
+    if name not in STUDIES:
+        raise ConfigError(f"grouping.study must be one of {', '.join(STUDIES)}, got {name!r}.")
+    return cast(Study, import_module(f"cbexp.studies.{name}.study"))
+
+
+def stored_parts() -> Parts:
+    trusted = os.environ.get("CBEXP_TRUSTED_TYPES", "").replace(",", " ").split()
+    return Parts({name: partial(_stored_class, name) for name in STORED_CLASSES}, trusted)
+
+
+def _stored_class(name: str) -> Any:
+    return getattr(import_module(STORED_CLASSES[name]), name)

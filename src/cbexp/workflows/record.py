@@ -1,0 +1,103 @@
+"""What a finished or failed cell writes to its run."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cbexp.config import to_yaml
+from cbexp.dataset import HOLDOUT
+from cbexp.model.storage import save_model
+from cbexp.search.cell import Cell
+from cbexp.search.fingerprint import code_hash, library_versions
+from cbexp.search.measures import run_metrics
+from cbexp.search.predictions import baselines, diagnostic_tables, predictions_table, training_table
+from cbexp.search.schedule import Outcome
+from cbexp.tracking import pyfunc
+from cbexp.tracking.sweep_log import Entry
+from cbexp.workflows.parts import study_named
+
+
+def record_outcome(entry: Entry, outcome: Outcome) -> None:
+    cell = outcome.cell
+    _describe(entry, cell)
+    if outcome.failure:
+        entry.tags["error"] = outcome.failure.cause
+        (entry.folder / "error.txt").write_text(outcome.failure.trace, encoding="utf-8")
+        return
+    final = outcome.results[-1]
+    predictions = predictions_table(cell, outcome.results)
+    study = study_named(cell.config["grouping"]["study"])
+    evaluation = study.evaluate(cell.dataset, predictions, cell.config)
+    # A tuned parameter may share its name with one of the run's own.
+    entry.params |= {
+        f"tuned.{name}" if name in entry.params else name: value
+        for name, value in final.params.items()
+    }
+    entry.metrics |= run_metrics(predictions, cell.dataset, cell.within)
+    entry.metrics |= {name: value for name, value in evaluation.metrics.items() if pd.notna(value)}
+    entry.metrics["cpu_seconds"] = sum(result.seconds for result in outcome.results)
+    tables = {**diagnostic_tables(cell, outcome.results), **evaluation.tables}
+    for name, table in {"predictions": predictions, **tables}.items():
+        table.to_csv(entry.folder / f"{name}.csv", index=False)
+    _store_model(entry, cell, final.chain or b"", predictions)
+
+
+def _describe(entry: Entry, cell: Cell) -> None:
+    config, dataset = cell.config, cell.dataset
+    entry.params |= {
+        "grouping": dataset.name,
+        "algorithm": cell.recipe.algorithm.name,
+        "features": config["features"]["name"],
+        "seed": config["seed"],
+        "n_train": len(cell.folds[-1].fit),
+        "search": config["search"]["name"],
+        "split": config["split"]["name"],
+        "calibration": cell.recipe.calibration.method,
+        "thresholds": config["thresholds"]["name"],
+    }
+    entry.tags |= {
+        "study": config["grouping"]["study"],
+        "variant": cell.variant,
+        "simulated": dataset.simulated,
+        "data_hash": cell.data_hash,
+        "folds_hash": cell.folds_hash,
+        "code_hash": code_hash(),
+        "comparators": json.dumps({key: tool.title for key, tool in baselines(dataset).items()}),
+        **({"within": cell.within} if cell.within else {}),
+        **{f"version.{name}": version for name, version in _versions().items()},
+        **{f"note.{name}": note for name, note in dataset.notes.items()},
+    }
+    if not dataset.simulated and (cell.unseen["part"] == HOLDOUT).any():
+        published = config["grouping"].get("paper") or {}
+        entry.tags |= {f"paper.{name}": value for name, value in published.items()}
+    (entry.folder / "config.yaml").write_text(to_yaml(config), encoding="utf-8")
+
+
+def _versions() -> dict[str, str]:
+    return {"cbexp": metadata.version("cbexp"), **library_versions()}
+
+
+def _store_model(entry: Entry, cell: Cell, chain: bytes, predictions: pd.DataFrame) -> None:
+    dataset = cell.dataset
+    about: dict[str, Any] = {
+        "run_id": entry.run_id,
+        "study": cell.config["grouping"]["study"],
+        "grouping": dataset.name,
+        "algorithm": cell.recipe.algorithm.name,
+        "simulated": dataset.simulated,
+        "features": dict(dataset.features),
+        "notes": dict(dataset.notes),
+        "versions": _versions(),
+        "config": cell.config,
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        stored = Path(scratch) / pyfunc.STORED
+        save_model(stored, chain, about, training_table(cell, predictions))
+        inputs = cell.recipe.rows[cell.recipe.inputs]
+        pyfunc.wrap_model(stored, entry.folder / pyfunc.ARTIFACT, inputs, "cbexp.workflows.pyfunc")
