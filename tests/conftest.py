@@ -1,18 +1,88 @@
 import os
-from pathlib import Path
+import shutil
+import socket
 
 import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--slow"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(request):
+    """No test sees the user's data, cache or store, and downloads meet a closed port of ours."""
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        patch.setenv("CBEXP_DATA_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        # Kept between runs, because parsing the large R tables takes most of a minute.
+        patch.setenv("CBEXP_CACHE", str(request.config.rootpath / ".tests_cache"))
+        patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        patch.delenv("CBEXP_DATA", raising=False)
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture(scope="session")
-def shared_data():
+def shared_data(request):
     folder = os.environ.get("CBEXP_TEST_DATA")
     if not folder:
         pytest.skip("CBEXP_TEST_DATA does not name the folder of real and reference data")
-    return Path(folder).resolve()
+    return (request.config.invocation_params.dir / folder).resolve()
 
 
 @pytest.fixture
 def published_data(shared_data, monkeypatch):
     monkeypatch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
     return shared_data
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """A `mlruns` folder to copy, which is quicker than migrating a new database."""
+    from cbexp.tracking.embedded import create_database
+
+    folder = tmp_path_factory.mktemp("empty") / "mlruns"
+    create_database(folder / "mlflow.db", folder / "artifacts")
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, empty_store):
+    """The working directory, with an empty store in it."""
+    shutil.copytree(empty_store, tmp_path / "mlruns")
+    return tmp_path
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and gives its exit status, stdout and stderr."""
+    from cbexp.cli.main import main
+
+    def run(*words):
+        capsys.readouterr()
+        return (main([str(word) for word in words]), *capsys.readouterr())
+
+    return run

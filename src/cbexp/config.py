@@ -230,5 +230,5 @@ def _explained(loader: ConfigLoaderImpl) -> Iterator[None]:
 
 def _keys(loader: ConfigLoaderImpl) -> list[str]:
     job = {key: value for key, value in _compose(loader, []).items() if key != "hydra"}
-    nested = (f"{key}.{sub}" for key in job if OmegaConf.is_dict(job[key]) for sub in job[key])
+    nested = (f"{key!s}.{sub}" for key in job if OmegaConf.is_dict(job[key]) for sub in job[key])
     return [*map(str, job), "experiment", *nested]

@@ -33,4 +33,6 @@ def print_result(table: pd.DataFrame, views: Sequence[View], form: str) -> None:
 
 
 def print_views(views: Sequence[View], *, markdown: bool = False, to: TextIO | None = None) -> None:
-    print("\n\n".join(view.as_markdown() if markdown else view.as_text() for view in views), file=to)
+    print(
+        "\n\n".join(view.as_markdown() if markdown else view.as_text() for view in views), file=to
+    )

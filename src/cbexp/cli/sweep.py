@@ -23,10 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the plan and stop")
     parser.add_argument("--cfg", "-c", choices=["job"], help="show the resolved config and stop")
     parser.add_argument(
-        "--config-dir", "-cd", action="append", default=[], metavar="DIR", help="your own YAML files"
+        "--config-dir",
+        "-cd",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="your own YAML files",
     )
     # Hydra's own flags for what always happens here.
-    parser.add_argument("--multirun", "-m", "--resolve", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument(
+        "--multirun", "-m", "--resolve", action="store_true", help=argparse.SUPPRESS
+    )
     add_format(parser)
 
 

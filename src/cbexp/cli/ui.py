@@ -13,5 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from cbexp.tracking.ui import serve_ui
 
-    print(f"Starting the MLflow UI at http://127.0.0.1:{arguments.port}. Ctrl-C stops it.", file=sys.stderr)
+    print(
+        f"Starting the MLflow UI at http://127.0.0.1:{arguments.port}. Ctrl-C stops it.",
+        file=sys.stderr,
+    )
     return serve_ui(arguments.port)

@@ -95,16 +95,19 @@ def _holdout(table: pd.DataFrame) -> View:
     interval = " [" + shown("holdout.pr_auc_low", 2) + ", " + shown("holdout.pr_auc_high", 2) + "]"
     rows = _names(table).assign(train=table["n_train"].astype("str"), CV=shown("cv.pr_auc"))
     rows["hold-out [95%]"] = shown("holdout.pr_auc") + interval
-    if "holdout.seen.n" in table.columns:
-        rows["seen"], rows["unseen"] = shown("holdout.seen.pr_auc"), shown("holdout.unseen.pr_auc")
     rows["chance"] = shown("holdout.chance")
+    for subset in ("seen", "unseen") if "holdout.seen.n" in table.columns else ():
+        chance = shown(f"holdout.{subset}.chance", 2)
+        rows[f"{subset} (chance)"] = shown(f"holdout.{subset}.pr_auc") + " (" + chance + ")"
     if f"holdout.{_BESIDE_HOLDOUT}.pr_auc" in table.columns:
         rows[_BESIDE_HOLDOUT] = shown(f"holdout.{_BESIDE_HOLDOUT}.pr_auc")
     if table["paper.pr_auc"].notna().any():
-        rows["paper"] = shown("paper.pr_auc", 2) + table["paper.note"].notna().map({True: " †", False: ""})
+        rows["paper"] = shown("paper.pr_auc", 2) + table["paper.note"].notna().map(
+            {True: " †", False: ""}
+        )
     caveats = table.dropna(subset="paper.note").drop_duplicates(["grouping", "paper.note"])
     notes = [f"† {name}: {note}" for name, note in caveats[["grouping", "paper.note"]].to_numpy()]
     notes += dict.fromkeys(filter(None, "\n".join(table["notes"].unique()).splitlines()))
-    if table["grouping"].nunique() > 1 or "seen" in rows.columns:
-        notes.append("PR-AUCs of different row sets have different chance levels: do not rank them.")
+    if table["grouping"].nunique() > 1:
+        notes.append("Groupings have different chance levels, so their PR-AUCs are no ranking.")
     return View("Hold-out PR-AUC", rows, notes)

@@ -33,7 +33,10 @@ class View:
         widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
         rule = ["-" * width for width in widths]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in [header, rule, *body]]
-        notes = [textwrap.fill(note, _NOTE_WIDTH, subsequent_indent="  ") for note in self.notes]
+        notes = [
+            textwrap.fill(note, _NOTE_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+            for note in self.notes
+        ]
         return "\n".join([self.title, *lines, *notes])
 
     def as_markdown(self) -> str:

@@ -79,7 +79,11 @@ class Cell:
     def _fitting_key(self) -> str:
         recipe = self.recipe
         return digest(
-            {key: value for key, value in self.config.items() if key not in ("compute", "evaluate")},
+            {
+                key: value
+                for key, value in self.config.items()
+                if key not in ("compute", "evaluate")
+            },
             hash_frame(recipe.rows),
             joblib.hash((recipe.labels, recipe.within, recipe.transformer, recipe.call_names)),
             [code_hash(), estimator_code_hash(recipe.algorithm.estimator), library_versions()],

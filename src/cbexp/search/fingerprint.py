@@ -6,6 +6,7 @@ import hashlib
 import json
 import platform
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -40,7 +41,8 @@ def code_hash() -> str:
 def library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in _LIBRARIES:
-        versions |= {name: found.version for found in list(metadata.distributions(name=name))[:1]}
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
     return versions
 
 
@@ -58,5 +60,7 @@ def _package_hash(name: str) -> str:
     file = Path(getattr(module, "__file__", None) or ".")
     if "site-packages" in file.parts and hasattr(module, "__version__"):
         return f"{name} {module.__version__}"
-    sources = [path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*.py")]
+    sources = [
+        path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*.py")
+    ]
     return _hash_sources(sorted(sources) or [path for path in [file] if path.is_file()])

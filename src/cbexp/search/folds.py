@@ -45,7 +45,9 @@ def development_rows(dataset: Dataset) -> pd.DataFrame:
     return pd.concat([dataset.part(TRAIN), dataset.part(POOL)], ignore_index=True)
 
 
-def deal(labels: np.ndarray, groups: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+def deal(
+    labels: np.ndarray, groups: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
     """A fold for each row, keeping groups whole and each class as evenly spread as they allow.
 
     There are never more folds than groups.

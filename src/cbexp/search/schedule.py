@@ -46,7 +46,11 @@ def _software() -> Software:
 
 
 def _work(
-    tag: tuple[int, int], expected: Software, recipe: Recipe, fold: Fold, unseen: pd.DataFrame | None
+    tag: tuple[int, int],
+    expected: Software,
+    recipe: Recipe,
+    fold: Fold,
+    unseen: pd.DataFrame | None,
 ) -> tuple[tuple[int, int], UnitResult | Failure]:
     # The result is cached under the driver's fingerprint, so it must come from the same code.
     for name, version in _software().items():

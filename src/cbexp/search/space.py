@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+from sklearn.base import clone
 
 from cbexp.errors import ConfigError
 from cbexp.search.settings import MAX_TRIALS, Algorithm, Search
@@ -85,11 +86,11 @@ def count_trials(algorithm: Algorithm, search: Search) -> int:
 
 
 def check_parameters(algorithm: Algorithm, transformer: Any) -> None:
-    known = set(algorithm.estimator.get_params())
-    known |= {TRANSFORMER_PREFIX + name for name in transformer.get_params()}
-    unknown = [name for name in algorithm.space if name not in known]
-    if unknown:
-        raise ConfigError(
-            f"algorithm.space of {algorithm.name} names {', '.join(unknown)}, but its parameters "
-            f"are {', '.join(sorted(known))}."
-        )
+    """Refuse a space that names a parameter which its owner does not take."""
+    for name, distribution in distributions(algorithm).items():
+        owner = transformer if name.startswith(TRANSFORMER_PREFIX) else algorithm.estimator
+        value = path_points(distribution, 1)[0]
+        try:
+            clone(owner).set_params(**{name.removeprefix(TRANSFORMER_PREFIX): value})
+        except (ValueError, TypeError, AttributeError) as error:
+            raise ConfigError(f"algorithm.space.{name} of {algorithm.name}: {error}") from error

@@ -26,7 +26,7 @@ def tune(loop: InnerLoop) -> None:
     elif search.sampler == "random":
         # Asking for all trials first lets the fast paths read many of them off one fit.
         study = optuna.create_study(sampler=RandomSampler(seed))
-        loop.evaluate([study.ask(space).params for _ in range(search.trials)])
+        loop.evaluate([study.ask({**space}).params for _ in range(search.trials)])
     else:
         _tune_by_tpe(loop, space, algorithm.path, search.trials, seed)
 
@@ -45,7 +45,7 @@ def _tune_by_tpe(loop: InnerLoop, space: Space, path: str | None, trials: int, s
     sampler = TPESampler(seed=seed, n_startup_trials=starts)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     for _ in range(trials):
-        trial = study.ask(suggested)
+        trial = study.ask({**suggested})
         values = loop.evaluate([{**trial.params, **point} for point in points])
         best = max((value for value in values if value is not None), default=None)
         study.tell(trial, best, TrialState.FAIL if best is None else TrialState.COMPLETE)

@@ -28,7 +28,7 @@ def create_database(database: Path, artifacts: Path) -> None:
 
 
 def follow_move(database: Path, artifacts: Path) -> None:
-    """MLflow stores absolute paths. After a move or a copy, point them at the folder's new place."""
+    """MLflow stores absolute paths. After a move or a copy, point them at the new place."""
     with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
         locations = connection.execute("SELECT artifact_location FROM experiments").fetchall()
         roots = {location.rpartition("/")[0] for (location,) in locations}

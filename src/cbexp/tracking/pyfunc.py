@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import platform
+import warnings
 from importlib import metadata
 from pathlib import Path
 
@@ -23,11 +25,23 @@ def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: 
         for name, dtype in inputs.dtypes.items()
     ]
     outputs = [ColSpec("double", "score"), ColSpec("string", "call")]
-    save_model(
-        str(target),
-        loader_module=loader_module,
-        data_path=str(stored),
-        signature=ModelSignature(Schema(columns), Schema(outputs)),
-        # Inferring the requirements would take seconds for each model.
-        pip_requirements=[f"cbexp=={metadata.version('cbexp')}"],
-    )
+    # Left to itself, MLflow spends seconds on each model inferring this.
+    environment = {
+        "name": "cbexp",
+        "channels": ["conda-forge"],
+        "dependencies": [
+            f"python={platform.python_version()}",
+            "pip",
+            {"pip": [f"cbexp=={metadata.version('cbexp')}"]},
+        ],
+    }
+    with warnings.catch_warnings():
+        # The stored folder has its own example rows, which every load checks.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
+        save_model(
+            str(target),
+            loader_module=loader_module,
+            data_path=str(stored),
+            signature=ModelSignature(Schema(columns), Schema(outputs)),
+            conda_env=environment,
+        )

@@ -75,7 +75,7 @@ class Store:
         if simulated not in self._experiments:
             folder = (self.location.artifacts / name).as_uri() if self.location.database else None
             try:
-                self.client.create_experiment(name, folder, {_FORMAT_TAG: FORMAT_VERSION})
+                self.client.create_experiment(name, folder, {_FORMAT_TAG: str(FORMAT_VERSION)})
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
@@ -88,14 +88,20 @@ class Store:
             )
         return experiment.experiment_id
 
-    def search(self, condition: str, limit: int | None = None, order: str = "attributes.start_time") -> list[RunRecord]:
+    def search(
+        self, condition: str, limit: int | None = None, order: str = "attributes.start_time"
+    ) -> list[RunRecord]:
         """All runs that meet an MLflow filter, newest first."""
         ids = [experiment.experiment_id for experiment in self._experiments.values()]
         records: list[RunRecord] = []
         token = None
         while ids:
             page = self.client.search_runs(
-                ids, condition, max_results=limit or 1000, order_by=[f"{order} DESC"], page_token=token
+                ids,
+                condition,
+                max_results=limit or 1000,
+                order_by=[f"{order} DESC"],
+                page_token=token,
             )
             records += map(RunRecord.of, page)
             if limit or not (token := page.token):

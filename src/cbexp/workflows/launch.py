@@ -75,7 +75,11 @@ def _select(store: Store, rivals: list[RunRecord], cell: Cell) -> None:
     several_sets = len({run.params["features"] for run in rivals}) > 1
     candidates: dict[str, list[RunRecord]] = defaultdict(list)
     for run in rivals:
-        parts = [run.params["algorithm"], run.params["features"] * several_sets, run.tags["variant"]]
+        parts = [
+            run.params["algorithm"],
+            run.params["features"] * several_sets,
+            run.tags["variant"],
+        ]
         candidates[" ".join(filter(None, parts))].append(run)
     winner, reason = selection_rule(cell.config).select(
         {name: [run.metrics for run in seeds] for name, seeds in candidates.items()}

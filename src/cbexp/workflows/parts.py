@@ -19,6 +19,12 @@ STORED_CLASSES = {
     "Model": "cbexp.model.chain",
     "Standardiser": "cbexp.model.scaling",
     "Thresholds": "cbexp.model.thresholds",
+    "AdaBoost": "cbexp.algorithms.adaboost",
+    "Cart": "cbexp.algorithms.cart",
+    "GradientBoosting": "cbexp.algorithms.gbm",
+    "LightGBM": "cbexp.algorithms.lightgbm",
+    "RandomForest": "cbexp.algorithms.random_forest",
+    "XGBoost": "cbexp.algorithms.xgboost",
     "PaperFeatures": "cbexp.studies.variants.features.paper",
 }
 

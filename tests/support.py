@@ -1,0 +1,53 @@
+"""What many test modules share."""
+
+import socket
+import time
+from contextlib import contextmanager
+
+import psutil
+import requests
+
+from cbexp.tracking.store import open_store
+from cbexp.tracking.ui import stop_server
+
+TINY = ("search.outer_folds=3", "search.inner_folds=2", "search.trials=2", "compute.workers=1")
+SIMULATED = ("data=simulated", *TINY)
+
+
+def logged_table(run_id, name="predictions.csv"):
+    with open_store() as store:
+        return store.read_table(store.get(run_id), name)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
+        time.sleep(0.02)
+
+
+@contextmanager
+def serving(command, port, environment=None):
+    """Starts an MLflow server of any kind on loopback, and stops it afterwards."""
+    server = psutil.Popen(command, env=environment)
+    url = f"http://127.0.0.1:{port}"
+
+    def answers():
+        assert server.poll() is None, "the server exited"
+        try:
+            return requests.get(f"{url}/health", timeout=5).ok
+        except requests.RequestException:
+            time.sleep(0.3)
+            return False
+
+    try:
+        wait_until(answers)
+        yield url
+    finally:
+        stop_server(server)
