@@ -11,6 +11,7 @@ from cbexp.algorithms.state import State
 from cbexp.errors import ConfigError
 
 METHODS = ("none", "sigmoid")
+_MIN_SLOPE = 1e-3
 
 
 def log_odds(scores: np.ndarray) -> np.ndarray:
@@ -61,5 +62,7 @@ class CalibrationRule:
         # Unit spread makes the light penalty the same for every scale of decision value.
         centre, spread = margins.mean(), margins.std() or 1.0
         line = LogisticRegression(C=10).fit(((margins - centre) / spread)[:, None], labels)
-        slope = float(line.coef_[0, 0] / spread)
+        # Out-of-fold scores of a useless model tend to rank backwards. Turning them round would
+        # pass that artefact off as skill, so they shrink to the base rate in their own order.
+        slope = float(max(line.coef_[0, 0], _MIN_SLOPE) / spread)
         return Calibrator(slope, float(line.intercept_[0] - slope * centre))

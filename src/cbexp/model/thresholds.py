@@ -10,6 +10,11 @@ import numpy as np
 from cbexp.algorithms.state import State
 from cbexp.errors import ConfigError
 
+# No score reaches these. They are finite so that they survive JSON and MLflow.
+NO_LOW_BAND, NO_HIGH_BAND = -1.0, 2.0
+MIN_BAND_ROWS = 10
+"""A narrower band reaches any precision by luck."""
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -17,6 +22,12 @@ class Thresholds:
 
     low: float = 0.1
     high: float = 0.9
+    learned: bool = False
+
+    def __str__(self) -> str:
+        low = "no low band" if self.low == NO_LOW_BAND else f"low <= {self.low:.3g}"
+        high = "no high band" if self.high == NO_HIGH_BAND else f"high >= {self.high:.3g}"
+        return f"{'learned' if self.learned else 'fixed'}: {low}, {high}"
 
     def bands(self, scores: np.ndarray) -> np.ndarray:
         """0 for a low call, 1 for an indeterminate one and 2 for a high one."""
@@ -32,19 +43,58 @@ class Thresholds:
 
 @dataclass(frozen=True)
 class ThresholdRule:
+    """Fixed thresholds or, when `precision` is given, learned ones.
+
+    Attributes:
+        precision: The share of the calls in each learned band that must be right.
+        max_missed: The share of all positives that the learned low band may hold.
+    """
+
     low: float = 0.1
     high: float = 0.9
+    precision: float | None = None
+    max_missed: float = 0.03
 
     def __post_init__(self) -> None:
         if not 0 <= self.low < self.high <= 1:
             raise ConfigError(
                 f"Thresholds need 0 <= low < high <= 1, got low={self.low} and high={self.high}."
             )
+        if self.precision is not None and not 0.5 < self.precision <= 1:
+            raise ConfigError(
+                f"thresholds.precision must be above 0.5 and at most 1, got {self.precision}."
+            )
+        if not 0 <= self.max_missed <= 1:
+            raise ConfigError(f"thresholds.max_missed must be from 0 to 1, got {self.max_missed}.")
 
     @property
     def needs_scores(self) -> bool:
-        return False
+        return self.precision is not None
 
     def fit(self, scores: np.ndarray, labels: np.ndarray) -> Thresholds:
         """Fit on calibrated out-of-fold scores of the training rows."""
-        return Thresholds(self.low, self.high)
+        if self.precision is None:
+            return Thresholds(self.low, self.high)
+        return _widest_bands(scores, labels, self.precision, self.max_missed)
+
+
+def _widest_bands(
+    scores: np.ndarray, labels: np.ndarray, precision: float, max_missed: float
+) -> Thresholds:
+    """Of the pairs of bands that do not overlap, the one with most calls, then most right ones."""
+    values, ranks = np.unique(scores, return_inverse=True)
+    # Cut k has the k lowest distinct scores below it.
+    below = np.r_[0, np.bincount(ranks).cumsum()]
+    missed = np.r_[0, np.bincount(ranks, labels).cumsum()]
+    above, found = below[-1] - below, missed[-1] - missed
+
+    def allowed(right: np.ndarray, calls: np.ndarray) -> np.ndarray:
+        precise = right / np.maximum(calls, 1) >= precision
+        return (calls == 0) | (precise & (calls >= MIN_BAND_ROWS))
+
+    lows = np.flatnonzero(allowed(below - missed, below) & (missed / missed[-1] <= max_missed))
+    highs = np.flatnonzero(allowed(found, above))
+    lows = lows[np.searchsorted(lows, highs, side="right") - 1]
+    best = np.lexsort((found[highs] - missed[lows] + below[lows], above[highs] + below[lows]))[-1]
+    edges = np.r_[NO_LOW_BAND, values, NO_HIGH_BAND]
+    return Thresholds(float(edges[lows[best]]), float(edges[highs[best] + 1]), learned=True)

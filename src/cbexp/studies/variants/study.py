@@ -7,8 +7,12 @@ import pandas as pd
 from cbexp.dataset import TRAIN, Comparator, Config, Dataset, Evaluation, Transformer
 from cbexp.errors import ConfigError
 from cbexp.studies.variants.features.columns import FEATURES
+from cbexp.studies.variants.features.extended import ExtendedFeatures
+from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
+from cbexp.studies.variants.features.landscape import Landscape
 from cbexp.studies.variants.features.paper import PaperFeatures
 from cbexp.studies.variants.sources.labelled import labelled_variants
+from cbexp.studies.variants.sources.possible import possible_variants
 
 COMPARATORS = {"MCAP": Comparator("M-CAP"), "REVEL": Comparator("REVEL")}
 SUBSETS = {
@@ -23,12 +27,11 @@ def load(config: Config) -> Dataset:
     grouping = config["grouping"]
     variants = _with_strata(labelled_variants(grouping, config["data"]))
     features = _chosen_features(config["features"], variants)
-    flagged = [FEATURES[name].presence_of for names in features.values() for name in names]
     return Dataset(
         name=grouping["name"],
         frame=variants,
         features=features,
-        context=tuple(filter(None, flagged)),
+        context=_context([name for names in features.values() for name in names]),
         groups={"residue": "residue", "gene": "gene"},
         strata=("gene", "residue", "seen", "residue_seen"),
         subsets=SUBSETS,
@@ -43,7 +46,12 @@ def load(config: Config) -> Dataset:
 def transformer(dataset: Dataset, config: Config) -> Transformer:
     order = {name: rank for rank, name in enumerate(FEATURES)}
     names = sorted(dataset.feature_names, key=lambda name: order.get(name, len(order)))
-    return PaperFeatures(names)
+    if EXTENDED_FEATURES.keys().isdisjoint(names):
+        return PaperFeatures(names)
+    possible = (
+        dataset.frame if dataset.simulated else possible_variants(config["grouping"]["panel"])
+    )
+    return ExtendedFeatures(names, Landscape.of(possible))
 
 
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
@@ -62,15 +70,20 @@ def _with_strata(variants: pd.DataFrame) -> pd.DataFrame:
 
 def _chosen_features(feature_set: Config, variants: pd.DataFrame) -> dict[str, tuple[str, ...]]:
     available: dict[str, tuple[str, ...]] = {}
-    for feature in FEATURES.values():
-        if (feature.presence_of or feature.name) in variants.columns:
-            available[feature.group] = (*available.get(feature.group, ()), feature.name)
+    for name, feature in (FEATURES | EXTENDED_FEATURES).items():
+        if name in EXTENDED_FEATURES or (feature.presence_of or name) in variants.columns:
+            available[feature.group] = (*available.get(feature.group, ()), name)
     unknown = [group for group in feature_set["groups"] if group not in available]
     if unknown:
         raise ConfigError(
             f"features.groups has no {', '.join(unknown)}. The groups are {', '.join(available)}."
         )
     return {group: available[group] for group in feature_set["groups"]}
+
+
+def _context(names: list[str]) -> tuple[str, ...]:
+    flagged = filter(None, (FEATURES[name].presence_of for name in names if name in FEATURES))
+    return (*flagged, *(() if EXTENDED_FEATURES.keys().isdisjoint(names) else CONTEXT))
 
 
 def _call_names(syndrome: str | None) -> tuple[str, str, str]:

@@ -1,0 +1,108 @@
+"""Variants as whole numbers on one axis that runs through all the genes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.ndimage import convolve1d
+
+from cbexp.errors import InputError
+from cbexp.studies.variants.features.chemistry import AMINO_ACIDS
+from cbexp.studies.variants.genes import GENES
+
+BASES = ("A", "C", "G", "T")
+_WINDOW_REACH = 4
+"""Standard deviations at which a window ends."""
+# Genes lie further apart than the widest window reaches, so none sees into the next.
+_GAP = 300
+_LENGTHS = np.array([gene.residues for gene in GENES.values()])
+_STARTS = np.cumsum(_LENGTHS + _GAP) - _LENGTHS
+AXIS_LENGTH = int(_STARTS[-1] + _LENGTHS[-1] + _GAP)
+
+_CDNA = r"c\.(?P<position>\d{1,9})(?P<old>[ACGT])>(?P<new>[ACGT])$"
+_PROTEIN = r"p\.\(?(?P<old>[A-Za-z]{3})(?P<position>\d{1,9})(?P<new>[A-Za-z]{3})\)?$"
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Where each of some missense variants lies, and what it changes.
+
+    Attributes:
+        gene: The place in `GENES`.
+        base: The coding base's place on the axis, which has three for each residue.
+    """
+
+    gene: np.ndarray
+    base: np.ndarray
+    old_base: np.ndarray
+    new_base: np.ndarray
+    old_residue: np.ndarray
+    new_residue: np.ndarray
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> Self:
+        """Read `gene`, `HGVSc` and `HGVSp`, which are on the paper's transcripts."""
+        gene = _places(pa.array(rows["gene"].astype("str")), tuple(GENES))
+        cdna, old_base, new_base = _read_change(rows["HGVSc"], _CDNA, BASES)
+        codon, old_residue, new_residue = _read_change(rows["HGVSp"], _PROTEIN, AMINO_ACIDS)
+        usable = (np.minimum.reduce([gene, old_residue, new_residue, cdna - 1]) >= 0) & (
+            (codon == (cdna + 2) // 3) & (codon <= _LENGTHS[gene])
+        )
+        if not usable.all():
+            named = " ".join(map(str, rows[["gene", "HGVSc", "HGVSp"]].iloc[usable.argmin()]))
+            raise InputError(
+                f"The extended features need a missense variant of a panel gene, named on the "
+                f"paper's transcript as in MYH7 c.1208G>A p.Arg403Gln; got {named}."
+            )
+        return cls(gene, 3 * _STARTS[gene] + cdna, old_base, new_base, old_residue, new_residue)
+
+    @property
+    def variant(self) -> np.ndarray:
+        """A number that no other variant has."""
+        return self.base * len(BASES) + self.new_base
+
+
+def residue_of(variants: np.ndarray) -> np.ndarray:
+    """The residue's place on the axis, from `Sites.variant` numbers."""
+    return (variants // len(BASES) + 2) // 3
+
+
+def sums_of_others(
+    variants: np.ndarray, values: np.ndarray, around: np.ndarray, widths: Iterable[float]
+) -> np.ndarray:
+    """Sum the values near each variant of `around`, leaving out that variant's own.
+
+    Args:
+        variants: Distinct `Sites.variant` numbers in rising order, one for each of `values`.
+        widths: Standard deviations of Gaussian windows of height 1. Each gives a row of sums.
+    """
+    place = np.searchsorted(variants, around).clip(max=len(variants) - 1)
+    own = values[place] * (variants[place] == around)
+    totals = np.bincount(residue_of(variants), values, AXIS_LENGTH)
+    sums = []
+    for width in widths:
+        reach = round(_WINDOW_REACH * width)
+        window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+        sums.append(convolve1d(totals, window, mode="constant")[residue_of(around)] - own)
+    # The subtraction leaves a rounding error, in which a tree could read the variant's own value.
+    return np.round(sums, 6)
+
+
+def _read_change(
+    names: pd.Series, pattern: str, alphabet: tuple[str, ...]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    # Arrow matches a whole column at once, several times faster than pandas' `str.extract`.
+    parts = pc.extract_regex(pa.array(names.astype("str")), pattern)
+    position = pc.struct_field(parts, "position").cast(pa.int64()).fill_null(0).to_numpy()
+    old, new = (_places(pc.struct_field(parts, side), alphabet) for side in ("old", "new"))
+    return position, old, new
+
+
+def _places(values: pa.Array, alphabet: tuple[str, ...]) -> np.ndarray:
+    return pc.index_in(values, pa.array(alphabet)).fill_null(-1).to_numpy()

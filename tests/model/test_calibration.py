@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from cbexp.model.calibration import CalibrationRule
+
+SIGMOID = CalibrationRule("sigmoid")
+
+
+@pytest.mark.parametrize(("stretch", "shift"), [(5, 0), (0.01, 0), (1, -2)])
+def test_distorted_probabilities_are_restored(stretch, shift):
+    rng = np.random.default_rng(0)
+    margins = rng.normal(0, 1.5, 20_000)
+    labels = (rng.random(len(margins)) < expit(margins)).astype(int)
+    raw = expit(stretch * margins + shift)
+    assert SIGMOID.fit(raw, labels)(raw) == pytest.approx(expit(margins), abs=0.015)
+
+
+def test_scores_that_rank_backwards_shrink_to_the_base_rate_in_their_own_order():
+    rng = np.random.default_rng(0)
+    labels = (np.arange(400) < 120).astype(int)
+    raw = np.sort(expit(rng.normal(size=400))) * 0.3 + rng.random(400) * 0.7
+    calibrated = SIGMOID.fit(raw, labels)(raw)
+    assert (np.argsort(calibrated) == np.argsort(raw)).all()
+    assert calibrated == pytest.approx(0.3, abs=0.03)
+
+
+def test_scores_of_exactly_zero_and_one_do_not_stay_certain():
+    raw, labels = np.repeat([0.0, 1.0], 50), np.repeat([0, 1, 0, 1], [40, 10, 10, 40])
+    assert SIGMOID.fit(raw, labels)(np.array([0.0, 1.0])) == pytest.approx([0.2, 0.8], abs=0.01)
