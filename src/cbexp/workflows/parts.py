@@ -25,6 +25,8 @@ STORED_CLASSES = {
     "LightGBM": "cbexp.algorithms.lightgbm",
     "RandomForest": "cbexp.algorithms.random_forest",
     "XGBoost": "cbexp.algorithms.xgboost",
+    "ExtendedFeatures": "cbexp.studies.variants.features.extended",
+    "Landscape": "cbexp.studies.variants.features.landscape",
     "PaperFeatures": "cbexp.studies.variants.features.paper",
 }
 
