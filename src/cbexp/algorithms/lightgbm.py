@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import lightgbm
 import numpy as np
-from scipy.special import expit
 
 from cbexp.algorithms.base import LastResult
 from cbexp.algorithms.booster import Booster
@@ -27,6 +26,13 @@ _FIXED = {
 class LightGBM(Booster):
     """Leaf-wise boosting on one thread. `booster_` is the fitted `lightgbm.Booster`."""
 
+    known_options: ClassVar[list[str]] = [
+        "learning_rate", "num_leaves", "max_depth", "max_bin", "min_data_in_bin",
+        "min_child_samples", "min_child_weight", "min_split_gain", "max_delta_step", "subsample",
+        "subsample_freq", "colsample_bytree", "colsample_bynode", "reg_alpha", "reg_lambda",
+        "path_smooth", "extra_trees", "scale_pos_weight",
+    ]  # fmt: skip
+
     def _prepare(self, features: np.ndarray, labels: np.ndarray) -> LastResult:
         return LastResult(partial(_bin, features, labels))
 
@@ -39,18 +45,13 @@ class LightGBM(Booster):
         return booster
 
     def _fit(self, prepared: LastResult) -> None:
+        # Reloading frees the training data, which the trained booster holds on to.
         trained = self._train(prepared, self.n_estimators)
         self.booster_ = lightgbm.Booster(model_str=trained.model_to_string())
 
-    def _score_path(
-        self, prepared: LastResult, validation: np.ndarray, steps: list[Any]
-    ) -> np.ndarray:
+    def _score_path(self, prepared: LastResult, validation: np.ndarray, steps: list[Any]) -> list:
         booster = self._train(prepared, steps[-1])
-        parts = [
-            booster.predict(validation, start, stop - start, raw_score=True, num_threads=1)
-            for start, stop in zip([0, *steps], steps, strict=False)
-        ]
-        return expit(np.cumsum(parts, axis=0))
+        return [booster.predict(validation, num_iteration=step, num_threads=1) for step in steps]
 
     def _probability(self, features: np.ndarray) -> np.ndarray:
         return np.asarray(self.booster_.predict(features, num_threads=1))
@@ -59,7 +60,31 @@ class LightGBM(Booster):
         return {"booster": self.booster_.model_to_string().encode()}
 
     def _restore(self, fitted: State) -> None:
-        self.booster_ = lightgbm.Booster(model_str=fitted["booster"].decode())
+        blocks = fitted["booster"].decode().partition("\nend of trees")[0].split("\nTree=")
+        header, *trees = map(_fields, blocks)
+        outputs = header["num_class"], header["num_tree_per_iteration"]
+        if outputs != ("1", "1") or int(header["max_feature_idx"]) != self.n_features_in_ - 1:
+            raise ValueError("The stored booster has other inputs or outputs than its model.")
+        for tree in trees:
+            columns, n_leaves = tree["split_feature"].split(), int(tree["num_leaves"])
+            children = [tree["left_child"].split(), tree["right_child"].split()]
+            self._check_tree(columns, children, -n_leaves)
+            categorical = any(int(kind) % 2 for kind in tree["decision_type"].split())
+            plain = tree["num_cat"] == tree["is_linear"] == "0" and not categorical
+            if not plain or {len(part) for part in [columns, *children]} != {n_leaves - 1}:
+                raise ValueError("A stored tree is not a plain binary tree.")
+        # LightGBM gets only what was checked, and no byte offsets to jump to.
+        del header["tree_sizes"]
+        parts = [header, *({"Tree": str(number)} | tree for number, tree in enumerate(trees))]
+        lines = ["".join(f"{key}={value}\n" for key, value in part.items()) for part in parts]
+        try:
+            self.booster_ = lightgbm.Booster(model_str="\n".join([*lines, "end of trees\n"]))
+        except lightgbm.basic.LightGBMError as error:
+            raise ValueError(f"The stored booster is damaged: {error}") from error
+
+
+def _fields(block: str) -> dict[str, str]:
+    return dict(line.split("=", 1) for line in block.splitlines() if "=" in line)
 
 
 def _bin(features: np.ndarray, labels: np.ndarray, binning: dict[str, Any]) -> lightgbm.Dataset:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import xgboost
@@ -15,6 +16,12 @@ from cbexp.algorithms.state import State
 
 class XGBoost(Booster):
     """Histogram boosting on one thread. `booster_` is the fitted `xgboost.Booster`."""
+
+    known_options: ClassVar[list[str]] = [
+        "learning_rate", "max_depth", "max_leaves", "grow_policy", "max_bin", "min_child_weight",
+        "gamma", "max_delta_step", "subsample", "colsample_bytree", "colsample_bylevel",
+        "colsample_bynode", "reg_alpha", "reg_lambda", "scale_pos_weight", "base_score",
+    ]  # fmt: skip
 
     def _prepare(self, features: np.ndarray, labels: np.ndarray) -> LastResult:
         return LastResult(partial(_bin, features, labels))
@@ -43,7 +50,25 @@ class XGBoost(Booster):
         return {"booster": bytes(self.booster_.save_raw("json"))}
 
     def _restore(self, fitted: State) -> None:
-        self.booster_ = xgboost.Booster({"nthread": 1}, model_file=bytearray(fitted["booster"]))
+        document = json.loads(fitted["booster"])
+        model = document["learner"]["gradient_booster"]["model"]
+        count = len(model["trees"])
+        layout = [tree["id"] for tree in model["trees"]], model["iteration_indptr"]
+        if layout != (list(range(count)), list(range(count + 1))) or any(model["tree_info"]):
+            raise ValueError("The stored booster does not have one tree for each round.")
+        for tree in model["trees"]:
+            left, right = np.array([tree["left_children"], tree["right_children"]])
+            self._check_tree(tree["split_indices"], [left, right], -1)
+            paired = (right == np.where(left < 0, -1, left + 1)).all()
+            rooted = all(0 <= parent < len(left) for parent in tree["parents"][1:])
+            scalar = tree["tree_param"]["size_leaf_vector"] == "1"
+            categorical = any(tree["split_type"]) or tree["categories_nodes"]
+            if not (paired and rooted and scalar) or categorical:
+                raise ValueError("A stored tree is not a plain binary tree.")
+        checked = bytearray(json.dumps(document).encode())
+        self.booster_ = xgboost.Booster({"nthread": 1}, model_file=checked)
+        if self.booster_.num_features() != self.n_features_in_:
+            raise ValueError("The stored booster has another number of features than its model.")
 
 
 def _bin(features: np.ndarray, labels: np.ndarray, max_bin: int) -> xgboost.DMatrix:

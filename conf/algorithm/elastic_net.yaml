@@ -1,0 +1,17 @@
+title: Elastic net
+estimator:
+  _target_: cbexp.algorithms.elastic_net.ElasticNet
+space:
+  l1_ratio: {low: 0.01, high: 1.0, log: true}
+  step: {low: 15, high: 60, step: 5}
+path: step
+seconds_per_fit: 0.005
+paper:
+  sampler: random
+  trials: 100
+  estimator:
+    _target_: cbexp.algorithms.elastic_net.ElasticNetCV
+  space:
+    l1_ratio: {low: 0.0, high: 1.0}
+  path: null
+  seconds_per_fit: 0.04

@@ -1,0 +1,8 @@
+# @package _global_
+# The paper's nine algorithms on both diseases, beside M-CAP and REVEL: its Tables S7 and S8.
+# Add search=paper for the published spaces and budgets.
+hydra:
+  sweeper:
+    params:
+      grouping: cm,arrhythmia
+      algorithm: elastic_net,cart,random_forest,bart,xgboost,gbm,adaboost,knn,svm

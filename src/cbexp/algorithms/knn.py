@@ -1,0 +1,60 @@
+"""Nearest neighbours weighted by rank, as in R's `kknn` with its optimal kernel."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cbexp.algorithms.base import COUNT, ProbabilityClassifier, Range, stored_array
+from cbexp.algorithms.distances import distance_blocks
+from cbexp.algorithms.state import State
+
+
+class NearestNeighbours(ProbabilityClassifier):
+    """Scores a row by the weighted labels of its `k` nearest training rows, which it stores.
+
+    Distance is Euclidean, and of two equally near rows the earlier ranks first.
+    """
+
+    ranges: ClassVar[dict[str, Range]] = {"k": COUNT}
+    path = "k"
+
+    def __init__(self, k: int = 7) -> None:
+        self.k = k
+
+    def _fit(self, prepared: tuple[np.ndarray, np.ndarray]) -> None:
+        self.rows_, self.labels_ = (array.copy() for array in prepared)
+
+    def _prepare_fold(self, features: np.ndarray, labels: np.ndarray, valid: np.ndarray) -> Any:
+        return _ranked_labels(valid, features, labels, len(labels))
+
+    def _score_path(self, prepared: np.ndarray, validation: np.ndarray, steps: list[Any]) -> list:
+        return [_vote(prepared[:, :k], validation.shape[1]) for k in steps]
+
+    def _probability(self, features: np.ndarray) -> np.ndarray:
+        return _vote(_ranked_labels(features, self.rows_, self.labels_, self.k), features.shape[1])
+
+    def _fitted_state(self) -> State:
+        return {"rows": self.rows_, "labels": self.labels_}
+
+    def _restore(self, fitted: State) -> None:
+        self.rows_ = stored_array(fitted, "rows", np.float64, (None, self.n_features_in_))
+        self.labels_ = stored_array(fitted, "labels", np.int64, (len(self.rows_),))
+
+
+def rank_weights(k: int, n_columns: int) -> np.ndarray:
+    """Samworth's (2012) asymptotically optimal weights, nearest first. They sum to 1."""
+    steps = np.diff(np.arange(k + 1) ** (1 + 2 / n_columns))
+    return (1 + n_columns / 2 * (1 - steps / k ** (2 / n_columns))) / k
+
+
+def _ranked_labels(queries: np.ndarray, rows: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
+    ranked = np.empty((len(queries), min(k, len(rows))), bool)
+    for block, distances in distance_blocks(queries, rows):
+        ranked[block] = labels[distances.argsort(axis=1, kind="stable")[:, :k]]
+    return ranked
+
+
+def _vote(ranked: np.ndarray, n_columns: int) -> np.ndarray:
+    return (ranked * rank_weights(ranked.shape[1], n_columns)).sum(axis=1).clip(0, 1)
