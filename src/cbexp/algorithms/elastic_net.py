@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, ClassVar
@@ -134,7 +135,7 @@ class ElasticNetCV(_PenalisedLogistic):
                 break
             if loss < best:
                 variance = sizes @ (by_fold - loss) ** 2 / len(labels)
-                best, band = loss, loss + np.sqrt(variance / (n_folds - 1))
+                best, band = loss, loss + math.sqrt(variance / (n_folds - 1))
             solutions.append((penalty, coefficients[-1]))
             losses.append(loss)
         self._keep(*solutions[np.argmax(np.array(losses) <= band)])
