@@ -25,7 +25,9 @@ def add_format(parser: argparse.ArgumentParser) -> None:
 def print_result(table: pd.DataFrame, views: Sequence[View], form: str) -> None:
     """The whole table for a program, or its views for a person."""
     if form == "csv":
-        table.to_csv(sys.stdout, index=False)
+        from cbexp.files.writing import write_delimited
+
+        write_delimited(table, sys.stdout)
     elif form == "json":
         print(table.to_json(orient="records", indent=2, double_precision=15, date_format="iso"))
     else:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import find_column
 from cbexp.files.tables import read_table
 
 
@@ -35,12 +36,15 @@ def given_folds(train: pd.DataFrame, groups: np.ndarray, path: Path | None) -> n
 
 
 def _read_folds(path: Path) -> pd.Series:
-    table = read_table(path).rename(columns=str.lower)
-    key = "id" if "id" in table.columns else "key"
-    if not {key, "fold"} <= set(table.columns):
+    table = read_table(path, expect=["fold"])
+    key, fold = (
+        find_column(table, "id", "key", source=path),
+        find_column(table, "fold", source=path),
+    )
+    if not (key and fold):
         raise InputError(f"{path} needs the columns id (or key) and fold.")
-    table = table[[key, "fold"]].drop_duplicates()
+    table = table[[key, fold]].drop_duplicates()
     clashing = table[table[key].duplicated()]
     if len(clashing):
         raise InputError(f"{path}, row {clashing.index[0]}: {clashing[key].iloc[0]} has two folds.")
-    return table.set_index(key)["fold"]
+    return table.set_index(key)[fold]

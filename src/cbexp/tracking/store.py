@@ -19,6 +19,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from cbexp.errors import StoreError
+from cbexp.files.formulas import unescape
 from cbexp.tracking import embedded
 from cbexp.tracking.location import Location, store_location
 from cbexp.tracking.records import KIND, LAUNCHED, PARENT, RUN, SWEEP, RunRecord
@@ -145,7 +146,7 @@ class Store:
     def read_table(self, record: RunRecord, name: str) -> pd.DataFrame:
         """One of a run's CSV files, such as `predictions.csv`."""
         with self.artifact(record, name) as path:
-            return pd.read_csv(
+            table = pd.read_csv(
                 path,
                 dtype={"id": "str", "part": "str"},
                 keep_default_na=False,
@@ -153,6 +154,7 @@ class Store:
                 float_precision="round_trip",
                 low_memory=False,
             )
+        return unescape(table)
 
     def read_config(self, record: RunRecord) -> dict[str, Any]:
         """A run's resolved config, as plain data that nothing may be instantiated from."""

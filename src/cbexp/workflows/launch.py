@@ -8,6 +8,7 @@ from collections import defaultdict
 import pandas as pd
 
 from cbexp import progress
+from cbexp.files.writing import write_table
 from cbexp.report.comparison import comparison_table
 from cbexp.search.cell import Cell
 from cbexp.search.fingerprint import digest
@@ -66,7 +67,7 @@ def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:
             _select(store, rivals, plan.cells[rivals[0].position])
     table = comparison_table(runs)
     with writing(store, log.run_id) as entry:
-        table.to_csv(entry.folder / "comparison.csv", index=False)
+        write_table(table, entry.folder / "comparison.csv")
     return table
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from cbexp.config import to_yaml
 from cbexp.dataset import HOLDOUT
+from cbexp.files.writing import write_table
 from cbexp.model.storage import save_model
 from cbexp.search.cell import Cell
 from cbexp.search.fingerprint import code_hash, library_versions
@@ -44,7 +45,7 @@ def record_outcome(entry: Entry, outcome: Outcome) -> None:
     entry.metrics["cpu_seconds"] = sum(result.seconds for result in outcome.results)
     tables = {**diagnostic_tables(cell, outcome.results), **evaluation.tables}
     for name, table in {"predictions": predictions, **tables}.items():
-        table.to_csv(entry.folder / f"{name}.csv", index=False)
+        write_table(table, entry.folder / f"{name}.csv")
     _store_model(entry, cell, final.chain or b"", predictions)
 
 

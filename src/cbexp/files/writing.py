@@ -1,0 +1,139 @@
+"""Write a table in the format that its extension names. The file is complete or absent."""
+
+from __future__ import annotations
+
+import gzip
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.atomic import atomic_path
+from cbexp.files.formulas import escape
+from cbexp.files.text import format_of, is_gzipped
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
+
+
+def write_table(table: pd.DataFrame, path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Write the columns without the index, refusing to replace any of `inputs`."""
+    write_chunks([table], path, inputs)
+
+
+def write_chunks(chunks: Iterable[pd.DataFrame], path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Write one table that comes in at least one piece, each with the same columns and types."""
+    path = Path(path)
+    check_output(path, inputs)
+    with atomic_path(path) as partial:
+        _WRITERS[format_of(path)](iter(chunks), partial)
+
+
+def check_output(path: Path, inputs: Iterable[Path] = (), also: Iterable[str] = ()) -> None:
+    """Refuse a target before any work is done for it. `also` lists a caller's own formats."""
+    formats = [*_WRITERS, *also]
+    if format_of(path) not in formats or (is_gzipped(path) and format_of(path) in _BINARY):
+        raise ConfigError(f"Cannot write {path}: end its name with one of {', '.join(formats)}.")
+    if path.is_dir():
+        raise ConfigError(f"Cannot write {path}: it is a folder.")
+    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+        raise ConfigError(f"{path} is an input. Name another file for the output.")
+
+
+def write_delimited(
+    table: pd.DataFrame, file: TextIO, separator: str = ",", *, header: bool = True
+) -> None:
+    # Only the characters of the line end get a cell quoted, and a bare return would split a row.
+    table = escape(table)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype == "str" and (text := table.iloc[:, position]).str.contains("\r").any():
+            table.isetitem(position, text.str.replace(r"\r\n?", "\n", regex=True))
+    table.to_csv(file, sep=separator, index=False, header=header, lineterminator="\n")
+
+
+def _open_text(path: Path) -> TextIO:
+    if is_gzipped(path):
+        return gzip.open(path, "wt", compresslevel=4, encoding="utf-8", newline="")
+    return path.open("w", encoding="utf-8", newline="")
+
+
+def _write_text(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    separator = "," if format_of(path) == ".csv" else "\t"
+    with _open_text(path) as file:
+        for position, chunk in enumerate(chunks):
+            write_delimited(chunk, file, separator, header=position == 0)
+
+
+def _write_json(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    with _open_text(path) as file:
+        file.write("[")
+        for position, chunk in enumerate(chunk for chunk in chunks if len(chunk)):
+            lines = chunk.to_json(
+                orient="records", lines=True, double_precision=15, date_format="iso"
+            )
+            file.write(("," if position else "") + "\n" + lines.rstrip("\n").replace("\n", ",\n"))
+        file.write("\n]\n")
+
+
+def _write_parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    tables = (pa.Table.from_pandas(chunk, preserve_index=False) for chunk in chunks)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def _write_workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    table = _within_a_sheet(chunks, path)
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet("results")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)
+        if not text.startswith(("=", "#")):
+            return text
+        literal = WriteOnlyCell(sheet, text)
+        literal.data_type = "s"
+        return literal
+
+    values = table.astype(object).where(table.notna(), None)
+    for row in chain([table.columns], values.itertuples(index=False)):
+        sheet.append([cell(value) for value in row])
+    workbook.save(path)
+
+
+def _within_a_sheet(chunks: Iterator[pd.DataFrame], path: Path) -> pd.DataFrame:
+    kept, rows = [], 0
+    for chunk in chunks:
+        rows += len(chunk)
+        text = chunk.select_dtypes("str")
+        too_long = any((text[name].str.len() > _CELL_LENGTH).any() for name in text)
+        if rows > _SHEET_ROWS or chunk.shape[1] > _SHEET_COLUMNS or too_long:
+            raise InputError(
+                f"{path.name}: a sheet holds {_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and "
+                f"{_CELL_LENGTH:,} characters a cell, and this table needs more. Write .csv."
+            )
+        kept.append(chunk)
+    return pd.concat(kept)
+
+
+_WRITERS: dict[str, Callable[[Iterator[pd.DataFrame], Path], None]] = {
+    ".csv": _write_text,
+    ".tsv": _write_text,
+    ".txt": _write_text,
+    ".json": _write_json,
+    ".xlsx": _write_workbook,
+    ".parquet": _write_parquet,
+}
+_BINARY = (".xlsx", ".parquet")

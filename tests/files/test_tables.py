@@ -1,0 +1,145 @@
+import gzip
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cbexp.errors import InputError
+from cbexp.files import tables
+from cbexp.files.columns import find_column, numbers, require_column
+from cbexp.files.tables import read_chunks, read_table
+
+
+def saved(content, name="table.csv"):
+    path = Path(name)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("id,age,dose\n007,41,0.5\nb,,-1.25\n", [2, 3]),
+        ("\ufeffid,age,dose\r\n007,41,0.5\r\nb,NA,-1.25", [2, 3]),
+        ("id,age,dose\r007,41,0.5\rb,.,-1.25\r", [2, 3]),
+        ("id;age;dose\n007;41;0,5\nb;;-1,25\n", [2, 3]),
+        ("sep=;\nid;age;dose\n007;41;0,5\nb;;-1,25\n", [3, 4]),
+        ("id\tage\tdose\t\n007\t41\t0,5\t\nb\t\t-1,25\t\n", [2, 3]),
+        ("Our cohort,,\n,,\nid,age,dose\n007,41,0.5\n\n,,\nb,,-1.25\n\n", [4, 7]),
+        ("Exported,today\n\nid,age,dose\n007,41,0.5\nb,-,-1.25\n", [4, 5]),
+        (' id , age ,dose\n "007" , 41\u00a0, 0.5 \nb,,−1.25\n', [2, 3]),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(content, rows):
+    table = read_table(saved(content))
+    assert list(table.columns) == ["id", "age", "dose"]
+    assert list(table.index) == rows
+    assert list(table["id"]) == ["007", "b"]
+    assert list(numbers(table["dose"], "f")) == [0.5, -1.25]
+    assert list(numbers(table["age"], "f").fillna(-9)) == [41, -9]
+
+
+def test_gzip_workbook_and_parquet_agree():
+    workbook = openpyxl.Workbook()
+    for row in [[], ["A title"], [], ["id", "position"], ["a", 2604690], ["b", None]]:
+        workbook.active.append(row)
+    workbook.save("table.xlsx")
+    positions = pd.array([2604690, None], dtype="Int64")
+    pd.DataFrame({"id": [" a", "b"], "position": positions}).to_parquet("table.parquet")
+    saved(gzip.compress(b"id\tposition\na\t2604690\nb\n"), "table.tsv.gz")
+    for name, rows in {"xlsx": [5, 6], "parquet": [1, 2], "tsv.gz": [2, 3]}.items():
+        table = read_table(Path(f"table.{name}"))
+        assert table.astype("str").fillna("").to_numpy().tolist() == [["a", "2604690"], ["b", ""]]
+        assert list(table.index) == rows
+
+
+def test_an_expected_name_tells_the_header_from_a_title_of_equal_width():
+    table = read_table(saved("Our list\nVariant\nKCNQ1:G316A\n"), expect=["variant"])
+    assert table.to_dict() == {"Variant": {3: "KCNQ1:G316A"}}
+
+
+def test_chunks_keep_row_numbers(monkeypatch):
+    monkeypatch.setattr(tables, "_CHUNK_CELLS", 4)
+    chunks = list(read_chunks(saved("a,b\n" + "".join(f"{i},x\n" for i in range(2, 9)))))
+    assert len(chunks) == 4
+    assert [int(a) for chunk in chunks for a in chunk["a"]] == list(pd.concat(chunks).index)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "a.csv is empty"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "a.csv", "a.csv, row 3: 3 cells under a header of 2"),
+        ('a,b\n1,"2\n3,4\n', "a.csv", "row 2: a quotation mark is never closed"),
+        ("a,b\né,2\n".encode("cp1252"), "a.csv", "not UTF-8"),
+        ("a,b\n".encode("utf-16-le"), "a.csv", "not UTF-8"),
+        (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "a.csv.gz", "Cannot read a.csv.gz"),
+        ("a,b\n", "a.xlsx", "as an Excel workbook"),
+        ("a,b\n", "a.parquet", "as Parquet"),
+    ],
+)
+def test_a_broken_file_is_refused_with_its_cause(content, name, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(content, name))
+
+
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_SIZE"])
+def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
+    monkeypatch.setattr(tables, limit, 2)
+    with pytest.raises(InputError, match=r"over|limit"):
+        read_table(saved(gzip.compress(b"a,b,c\n" * 9), "a.csv.gz"))
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_before_the_sheet_is_loaded():
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = workbook.active["XFD1048576"] = "x"
+    workbook.save("a.xlsx")
+    with pytest.raises(InputError, match="reaches cell XFD1048576"):
+        read_table(Path("a.xlsx"))
+
+
+@given(st.text('ab1,;\t"\n\r #.', max_size=40))
+def test_any_text_gives_a_table_or_an_input_error(content):
+    try:
+        table = read_table(saved(content))
+    except InputError:
+        return
+    assert table.columns.is_unique
+    assert table.index.is_monotonic_increasing
+    assert table.notna().any(axis=1).all()
+
+
+def test_columns_are_found_whatever_their_case_unless_two_fit():
+    table = read_table(saved("#Gene Symbol,AGE,age,x,x,y,y\nA,1,2,3,4,5,5\n"))
+    assert find_column(table, "gene", "gene_symbol") == "#Gene Symbol"
+    assert [find_column(table, name) for name in ("age", "y", "z")] == ["age", "y", None]
+    for name in ("Age", "x"):
+        with pytest.raises(InputError, match="several columns"):
+            find_column(table, name)
+    with pytest.raises(InputError, match=r"f has no column sex\. It has: #Gene Symbol, AGE"):
+        require_column(table, "sex", source="f")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234", "0,5"], [1.234, 0.5]),
+        (["1,234", "0.5"], [1234, 0.5]),
+        (["1,234", "2,604,690"], [1234, 2604690]),
+        (["1e-3", "+2"], [0.001, 2]),
+        (["1,234", "7"], "f, row 0: x '1,234' could be thousands or a fraction"),
+        (["0,5", "1.234"], "f, row 1: x '1.234' could be thousands"),
+        (["1", "high", "<5"], r"f, row 1: x 'high' is not a finite number \(1 more"),
+        (["inf"], "not a finite number"),
+    ],
+)
+def test_numbers_are_read_by_the_evidence_of_their_column(cells, expected):
+    column = pd.Series(cells, name="x")
+    if isinstance(expected, list):
+        assert list(numbers(column, "f")) == expected
+    else:
+        with pytest.raises(InputError, match=expected):
+            numbers(column, "f")
