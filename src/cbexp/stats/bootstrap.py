@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-_WEIGHTS_AT_ONCE = 2**18
+WEIGHTS_AT_ONCE = 2**15
+"""Resamples are scored in batches of this many weights, which stay in the processor's cache."""
 
 
 def bootstrap_interval(
@@ -26,7 +27,7 @@ def bootstrap_interval(
     rng = np.random.default_rng(seed)
     size = len(labels)
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    batch = max(1, _WEIGHTS_AT_ONCE // size)
+    batch = max(1, WEIGHTS_AT_ONCE // size)
     values = []
     for done in range(0, resamples, batch):
         count = min(batch, resamples - done)

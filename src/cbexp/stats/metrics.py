@@ -7,8 +7,13 @@ is NaN.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
+
+Metric = Callable[..., np.ndarray]
+"""Called as `metric(labels, scores, weights)`."""
 
 
 def _ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
@@ -21,7 +26,8 @@ def ranked_counts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """True and false positives as the threshold falls, starting from (0, 0).
 
-    Tied rows all carry the counts at the end of their tie, so they form one step of the curve.
+    Tied rows form one step of the curve. Where several sets of scores are ranked at once, each
+    keeps a count for every row, and tied rows repeat the count at the end of their tie.
     """
     scores = np.asarray(scores, dtype=np.float64)
     positive = np.asarray(labels) * np.asarray(weights, dtype=np.float64)
@@ -31,6 +37,10 @@ def ranked_counts(
     shape = np.broadcast_shapes(scores.shape, positive.shape)
 
     def accumulate(values: np.ndarray) -> np.ndarray:
+        if scores.ndim == 1:
+            in_order = np.broadcast_to(values, shape).take(order, axis=-1)
+            at_ends = np.cumulative_sum(in_order, axis=-1, include_initial=True)
+            return at_ends.compress(np.append(True, ends_tie), axis=-1)
         counts = np.zeros((*shape[:-1], shape[-1] + 1))
         in_order = np.take_along_axis(
             np.broadcast_to(values, shape), np.broadcast_to(order, shape), axis=-1
@@ -69,7 +79,7 @@ def roc_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> n
 def brier(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
     errors = (np.asarray(scores) - np.asarray(labels)) ** 2
     counted = np.ones(errors.shape[-1]) * np.asarray(weights)
-    return _ratio((errors * counted).sum(axis=-1), counted.sum(axis=-1))
+    return _ratio(np.vecdot(errors, counted), counted.sum(axis=-1))
 
 
 def call_metrics(
@@ -85,9 +95,10 @@ def call_metrics(
     """
     positive = np.asarray(labels) == 1
     is_high, is_low = np.greater_equal(scores, high), np.less_equal(scores, low)
+    counted = np.ones(positive.shape[-1]) * np.asarray(weights)
 
     def count(rows: np.ndarray) -> np.ndarray:
-        return (rows * np.asarray(weights, dtype=np.float64)).sum(axis=-1)
+        return np.vecdot(counted, rows.astype(np.float64))
 
     positives, negatives = count(positive), count(~positive)
     true_high, false_high = count(is_high & positive), count(is_high & ~positive)

@@ -1,0 +1,88 @@
+"""One look for every plot: Okabe and Ito's colour-blind-safe palette, and text that stays text."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cbexp.files.atomic import atomic_path
+
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, INK, GREY, PALE = "#CC79A7", "#56B4E9", "#222222", "#767676", "#E4E4E4"
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, INK, GREY)
+DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.2, 1, 1.2)))
+"""Lines differ in dash as well as colour, so that they can be told apart in grey print."""
+NEGATIVE, POSITIVE = BLUE, VERMILION
+SEQUENTIAL = "cividis"
+WIDTH = 9.0
+"""Inches. A figure of this width fills the page of a report."""
+
+_SETTINGS: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 9,
+    "grid.color": PALE,
+    "image.cmap": SEQUENTIAL,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "savefig.dpi": 160,
+    "svg.hashsalt": "cbexp",
+    # Users' names may hold dollar signs.
+    "text.parse_math": False,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Build and save figures inside it. It also decorates: `@styled()`."""
+    with mpl.rc_context(_SETTINGS):
+        yield
+
+
+def panels(
+    count: int = 1, *, columns: int = 3, height: float = 3.0, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """A page-wide figure of `count` panels, each `height` inches tall. It needs no display."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(WIDTH, height * rows), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def line_style(position: int) -> dict[str, Any]:
+    return {"color": PALETTE[position % len(PALETTE)], "linestyle": DASHES[position % len(DASHES)]}
+
+
+@styled()
+def render(figure: Figure, form: str) -> bytes:
+    """As `svg` or `png`, the same bytes every time."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=form, metadata={"Date": None} if form == "svg" else None)
+    # Laying out costs more than drawing, and a second format needs no other layout.
+    figure.set_layout_engine("none")
+    return buffer.getvalue()
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with atomic_path(path) as partial:
+        partial.write_bytes(render(figure, path.suffix.removeprefix(".")))
