@@ -23,3 +23,12 @@ training:
   keep: null      # feature groups or features to use alone
   fraction: 1.0   # share of the training rows to fit on
   leave_out: null # a level of the confounder, such as a gene, not to fit on
+
+# What `cbexp promote` asks of the outer folds. A grouping's own `gates` take precedence.
+gates:
+  beat: null           # comparators to lead on PR-AUC; null takes those of the selection rule
+  min_calls: 30        # positive (disease-causing) calls
+  min_precision: 0.8   # of those calls, as a lower bound
+  confidence: 0.95     # of the one-sided bounds
+  margin: 0.03         # how far the bound on the paired PR-AUC lead over the champion may dip
+  min_shared_rows: 100 # that both models scored out of sample, once the data has changed

@@ -7,6 +7,11 @@ from typing import Any
 _API = {
     "compare": "compare",
     "fetch_data": "data",
+    "load_model": "models",
+    "model_card": "history",
+    "models": "history",
+    "promote": "promote",
+    "rollback": "promote",
     "run": "sweep",
     "sweep": "sweep",
 }

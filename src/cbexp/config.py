@@ -71,6 +71,16 @@ def expand(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> 
         return [_resolve(config, line, everywhere) for line, config in cells]
 
 
+def parse_settings(group: str, overrides: Sequence[str]) -> dict[str, Any]:
+    """The values of overrides such as `gates.margin=0.01`, by their name within the group."""
+    with _explained(_loader(())):
+        parsed = OverridesParser.create().parse_overrides(list(overrides))
+    for override in parsed:
+        if not override.key_or_group.startswith(f"{group}.") or override.is_sweep_override():
+            raise ConfigError(f"Only {group}.KEY=VALUE may be set here, not {override.input_line}.")
+    return {item.key_or_group.removeprefix(f"{group}."): item.value() for item in parsed}
+
+
 def to_yaml(values: Any) -> str:
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 

@@ -16,6 +16,9 @@ COMMANDS = {
     "run": ("sweep", "train and evaluate one configuration"),
     "sweep": ("sweep", "run every combination of the overrides, or an experiment"),
     "compare": ("compare", "show stored runs side by side"),
+    "promote": ("promote", "register a model, and make it champion if it passes the gates"),
+    "models": ("models", "show what is live, and its history"),
+    "rollback": ("rollback", "restore a model's last champion"),
     "data": ("data", "download the published data"),
     "ui": ("ui", "open the MLflow UI on this machine"),
 }

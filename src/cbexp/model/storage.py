@@ -29,11 +29,13 @@ class StoredModel:
         about: `grouping`, `study`, `algorithm`, `run_id`, `simulated`, `features` (by group),
             `notes` and the resolved `config`, which is only ever read as data.
         training: Each fitted row's `id`, `label`, `part`, strata and mean out-of-fold `score`.
+        version: `name/version` in the registry, or else the run.
     """
 
     model: Model
     about: dict[str, Any]
     training: pd.DataFrame
+    version: str = ""
 
 
 def pack_model(model: Model, rows: pd.DataFrame) -> bytes:

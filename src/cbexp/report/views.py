@@ -40,11 +40,11 @@ class View:
         return "\n".join([self.title, *lines, *notes])
 
     def as_markdown(self) -> str:
-        header, *body = [[_escape_markdown(cell) for cell in row] for row in self._cells()]
+        header, *body = [[escape_markdown(cell) for cell in row] for row in self._cells()]
         lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body]]
-        notes = map(_escape_markdown, self.notes)
-        return "\n\n".join([f"### {_escape_markdown(self.title)}", "\n".join(lines), *notes])
+        notes = map(escape_markdown, self.notes)
+        return "\n\n".join([f"### {escape_markdown(self.title)}", "\n".join(lines), *notes])
 
 
-def _escape_markdown(text: str) -> str:
+def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*|<>]|\](?=\()|(?<!\w)_", r"\\\g<0>", " ".join(text.splitlines()))

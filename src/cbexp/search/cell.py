@@ -15,6 +15,7 @@ from cbexp.search.folds import Fold
 from cbexp.search.recipe import Recipe
 from cbexp.search.space import count_trials
 
+_AFTER_FITTING = ("compute", "evaluate", "gates")
 _REFERENCE_TABLE_CELLS = 350 * 72
 _SECONDS_PER_TPE_TRIAL = 0.002
 _SECONDS_PER_PREPARED_FOLD = 0.005
@@ -79,11 +80,7 @@ class Cell:
     def _fitting_key(self) -> str:
         recipe = self.recipe
         return digest(
-            {
-                key: value
-                for key, value in self.config.items()
-                if key not in ("compute", "evaluate")
-            },
+            {key: value for key, value in self.config.items() if key not in _AFTER_FITTING},
             hash_frame(recipe.rows),
             joblib.hash((recipe.labels, recipe.within, recipe.transformer, recipe.call_names)),
             [code_hash(), estimator_code_hash(recipe.algorithm.estimator), library_versions()],
@@ -102,4 +99,5 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """A fingerprint of all that the cell's run logs."""
-        return digest(self.unit_keys, self.data_hash, self.variant, self.config["evaluate"])
+        logged = {key: value for key, value in self.config.items() if key != "compute"}
+        return digest(self.unit_keys, self.data_hash, self.variant, logged)

@@ -16,12 +16,26 @@ def mixed_groups(labels: np.ndarray, groups: ArrayLike) -> list[np.ndarray]:
 
 
 def _weighted_mean(values: list[np.ndarray], weights: list[int]) -> np.ndarray:
-    return np.average(values, axis=0, weights=weights) if values else np.array(np.nan)
+    """Over the groups that have a value; a resample can leave one with a single class."""
+    if not values:
+        return np.array(np.nan)
+    stacked = np.stack(values, axis=-1)
+    counted = np.where(np.isnan(stacked), 0, weights)
+    with np.errstate(invalid="ignore"):
+        return np.nansum(stacked * counted, axis=-1) / counted.sum(axis=-1)
 
 
-def pr_auc(labels: np.ndarray, scores: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+def pr_auc(
+    labels: np.ndarray,
+    scores: np.ndarray,
+    members: list[np.ndarray],
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
     """The mean of the groups' PR-AUCs, weighted by their rows."""
-    values = [metrics.pr_auc(labels[rows], scores[..., rows]) for rows in members]
+    counts = np.ones(len(labels)) if weights is None else weights
+    values = [
+        metrics.pr_auc(labels[rows], scores[..., rows], counts[..., rows]) for rows in members
+    ]
     return _weighted_mean(values, [len(rows) for rows in members])
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import psutil
 from mlflow.exceptions import MlflowException
 
-from cbexp.tracking.records import KILLED, KIND, PARENT, SWEEP, RunRecord
+from cbexp.tracking.records import KILLED, KIND, PARENT, SWEEP
 from cbexp.tracking.store import Store
 
 _HOST, _PID, _BORN, _HEARTBEAT = "cbexp.host", "cbexp.pid", "cbexp.born", "cbexp.heartbeat"
@@ -28,14 +28,14 @@ def owner_tags() -> dict[str, str]:
     }
 
 
-def is_alive(sweep: RunRecord) -> bool:
+def is_alive(owner: Mapping[str, str]) -> bool:
     """On another machine, only its heartbeat can tell."""
-    if sweep.tags[_HOST] != socket.gethostname():
-        return time.time() - float(sweep.tags[_HEARTBEAT]) < _SILENCE_SECONDS
+    if owner[_HOST] != socket.gethostname():
+        return time.time() - float(owner[_HEARTBEAT]) < _SILENCE_SECONDS
     try:
-        process = psutil.Process(int(sweep.tags[_PID]))
+        process = psutil.Process(int(owner[_PID]))
         # The birth time tells the owner from a later process that was given its number.
-        same = abs(process.create_time() - float(sweep.tags[_BORN])) < 2
+        same = abs(process.create_time() - float(owner[_BORN])) < 2
         return same and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
@@ -43,7 +43,7 @@ def is_alive(sweep: RunRecord) -> bool:
 
 def close_abandoned_runs(store: Store) -> None:
     running = [run for run in store.search("attributes.status = 'RUNNING'") if KIND in run.tags]
-    alive = {run.run_id for run in running if run.tags[KIND] == SWEEP and is_alive(run)}
+    alive = {run.run_id for run in running if run.tags[KIND] == SWEEP and is_alive(run.tags)}
     for run in running:
         if run.tags.get(PARENT, run.run_id) not in alive:
             store.client.set_terminated(run.run_id, KILLED)

@@ -12,14 +12,9 @@ from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
 from mlflow.types import ColSpec, Schema
 
-ARTIFACT = "model"
-STORED = "cbexp"
-DATA_PATH = f"{ARTIFACT}/data/{STORED}"
-"""Where cbexp's own folder lies among a run's artifacts."""
-
 
 def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: str) -> None:
-    """Write the MLflow model `target` around the folder `stored`, which must be named `STORED`."""
+    """Write the MLflow model `target` around the folder `stored`, which keeps its name."""
     columns = [
         ColSpec("double" if pd.api.types.is_numeric_dtype(dtype) else "string", str(name))
         for name, dtype in inputs.dtypes.items()

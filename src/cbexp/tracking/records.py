@@ -10,6 +10,9 @@ PARENT = "mlflow.parentRunId"
 FINGERPRINT = "cbexp.fingerprint"
 POSITION = "cbexp.position"
 LAUNCHED = "cbexp.launched"
+MODEL_ARTIFACT = "model"
+STORED_MODEL = f"{MODEL_ARTIFACT}/data/cbexp"
+"""Where cbexp's own folder lies inside the MLflow model."""
 FINISHED, FAILED, KILLED, RUNNING = "FINISHED", "FAILED", "KILLED", "RUNNING"
 
 

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 # No study's data depends on these, so cells that differ only in them share one dataset.
 _ENGINE_KEYS = (
     "algorithm", "search", "split", "calibration", "thresholds", "compute", "seed", "training",
+    "gates",
 )  # fmt: skip
 
 

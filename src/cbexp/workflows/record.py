@@ -20,6 +20,7 @@ from cbexp.search.measures import run_metrics
 from cbexp.search.predictions import baselines, diagnostic_tables, predictions_table, training_table
 from cbexp.search.schedule import Outcome
 from cbexp.tracking import pyfunc
+from cbexp.tracking.records import MODEL_ARTIFACT, STORED_MODEL
 from cbexp.tracking.sweep_log import Entry
 from cbexp.workflows.parts import study_named
 
@@ -70,6 +71,7 @@ def _describe(entry: Entry, cell: Cell) -> None:
         "folds_hash": cell.folds_hash,
         "code_hash": code_hash(),
         "comparators": json.dumps({key: tool.title for key, tool in baselines(dataset).items()}),
+        **({"confounder": dataset.confounder} if dataset.confounder else {}),
         **({"within": cell.within} if cell.within else {}),
         **{f"version.{name}": version for name, version in _versions().items()},
         **{f"note.{name}": note for name, note in dataset.notes.items()},
@@ -98,7 +100,7 @@ def _store_model(entry: Entry, cell: Cell, chain: bytes, predictions: pd.DataFra
         "config": cell.config,
     }
     with tempfile.TemporaryDirectory() as scratch:
-        stored = Path(scratch) / pyfunc.STORED
+        stored = Path(scratch) / Path(STORED_MODEL).name
         save_model(stored, chain, about, training_table(cell, predictions))
         inputs = cell.recipe.rows[cell.recipe.inputs]
-        pyfunc.wrap_model(stored, entry.folder / pyfunc.ARTIFACT, inputs, "cbexp.workflows.pyfunc")
+        pyfunc.wrap_model(stored, entry.folder / MODEL_ARTIFACT, inputs, "cbexp.workflows.pyfunc")

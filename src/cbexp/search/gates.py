@@ -1,0 +1,136 @@
+"""What a model must show, in cross-validation alone, before it becomes champion."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from cbexp.errors import ConfigError
+from cbexp.search.predictions import CV
+from cbexp.search.settings import require_integer
+from cbexp.stats import within
+from cbexp.stats.bootstrap import bootstrap_interval
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One gate's result. A binding gate is one that `--force` cannot override."""
+
+    gate: str
+    figure: str
+    bound: str
+    passed: bool
+    binding: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A run's cross-validated predictions, and how its folds were made."""
+
+    predictions: pd.DataFrame
+    split_group: str | None
+    within: str | None
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        return self.predictions[self.predictions["part"] == CV]
+
+
+@dataclass(frozen=True)
+class Gates:
+    """The bounds, which `conf/config.yaml` explains."""
+
+    beat: Sequence[str] | None
+    min_calls: int
+    min_precision: float
+    confidence: float
+    margin: float
+    min_shared_rows: int
+
+    def __post_init__(self) -> None:
+        require_integer("gates.min_calls", self.min_calls, 0, 10**9)
+        require_integer("gates.min_shared_rows", self.min_shared_rows, 2, 10**9)
+        for name, least in (("min_precision", 0), ("confidence", 0.5), ("margin", 0)):
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not least <= value < 1:
+                raise ConfigError(f"gates.{name} must be from {least} to below 1, got {value!r}.")
+        if isinstance(self.beat, str):
+            raise ConfigError(f"gates.beat takes a list, such as [{self.beat}].")
+
+    def comparators(self, logged: Mapping[str, float]) -> list[Verdict]:
+        leads = {tool: logged.get(f"cv.{tool}.pr_auc_lead", np.nan) for tool in self.beat or ()}
+        return [
+            Verdict(f"PR-AUC lead over {tool}", _signed(lead), "> 0", lead > 0)
+            for tool, lead in leads.items()
+        ]
+
+    def calls(self, evidence: Evidence) -> list[Verdict]:
+        """Repeats score the same rows again, so their counts are averaged, never added."""
+        rows = evidence.rows
+        called = rows[rows["score"] >= rows["threshold_high"]]
+        repeats = rows["repeat"].nunique()
+        count, right = len(called) / repeats, called["label"].sum() / repeats
+        # Clopper and Pearson's exact bound.
+        least = float(betaincinv(right, count - right + 1, 1 - self.confidence)) if right else 0.0
+        precision = f"{least:.3f} (observed {right / count:.3f})" if count else "n/a"
+        return [
+            Verdict(
+                "positive calls", f"{count:.4g}", f">= {self.min_calls}", count >= self.min_calls
+            ),
+            Verdict(
+                f"their precision, {self.confidence:.0%} lower bound",
+                precision,
+                f">= {self.min_precision:g}",
+                least >= self.min_precision,
+            ),
+        ]
+
+    def against_champion(self, ours: Evidence, champion: Evidence) -> list[Verdict]:
+        """Paired, on the rows that both scored out of sample under the same label."""
+        if (ours.split_group, ours.within) != (champion.split_group, champion.within):
+            ours_by, theirs_by = (f"by {side.split_group or 'row'}" for side in (ours, champion))
+            return [Verdict("split like the champion", ours_by, theirs_by, passed=False)]
+        own, theirs = (
+            side.rows.pivot(index=["id", "label"], columns="repeat", values="score")
+            for side in (ours, champion)
+        )
+        shared = own.index.intersection(theirs.index)
+        unchanged = len(shared) == len(own) == len(theirs)
+        enough = unchanged or len(shared) >= self.min_shared_rows
+        bound = f"all, or >= {self.min_shared_rows}"
+        verdicts = [Verdict("rows shared with the champion", str(len(shared)), bound, enough)]
+        if enough:
+            rows = ours.rows.drop_duplicates("id").set_index(["id", "label"]).loc[shared]
+            groups = pd.factorize(rows[ours.within])[0] if ours.within else np.zeros(len(rows))
+            labels = shared.get_level_values("label").to_numpy()
+            scores = [side.loc[shared].to_numpy().T for side in (own, theirs)]
+            verdicts.append(self._not_worse(labels, groups, *scores))
+        return verdicts
+
+    def _not_worse(
+        self, labels: np.ndarray, groups: np.ndarray, ours: np.ndarray, theirs: np.ndarray
+    ) -> Verdict:
+        members = within.mixed_groups(labels, groups)
+
+        def lead(weights: np.ndarray) -> np.ndarray:
+            means = [
+                np.mean([within.pr_auc(labels, row, members, weights) for row in repeats], axis=0)
+                for repeats in (ours, theirs)
+            ]
+            return np.atleast_1d(means[0] - means[1])
+
+        least, _ = bootstrap_interval(lead, labels, level=2 * self.confidence - 1, resamples=2000)
+        return Verdict(
+            f"PR-AUC lead over the champion, {self.confidence:.0%} lower bound",
+            f"{_signed(least)} (observed {_signed(lead(np.ones(len(labels)))[0])})",
+            f">= -{self.margin:g}",
+            least >= -self.margin,
+        )
+
+
+def _signed(value: float) -> str:
+    return "n/a" if np.isnan(value) else f"{value:+.3f}"

@@ -1,0 +1,47 @@
+"""What is live, and how it came to be."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from cbexp.report import card
+from cbexp.tracking.registry import CHAMPION, Event, RegisteredModel, Registry
+from cbexp.tracking.store import open_store
+from cbexp.workflows.models import find_model, load_run_model
+
+
+def models(name: str | None = None) -> pd.DataFrame:
+    """Every decision about each registered model, oldest first.
+
+    `alias` is set on the event that gave a version the alias which it still has.
+    """
+    with open_store() as store:
+        registry = Registry(store)
+        found = [registry.require(name)] if name else registry.all()
+        rows = [row for model in found for row in _history(registry, model)]
+    columns = ["model", "alias", *Event.__annotations__]
+    return pd.DataFrame(rows, columns=columns).astype({"version": "Int64", "previous": "Int64"})
+
+
+def _history(registry: Registry, model: RegisteredModel) -> list[dict[str, Any]]:
+    rows = [{"model": model.name, "alias": None, **asdict(event)} for event in model.history]
+    latest = {event.alias: row for event, row in zip(model.history, rows, strict=True)}
+    for alias, version in sorted(model.aliases.items(), key=lambda pair: pair[0] != CHAMPION):
+        if alias in latest and latest[alias]["version"] == version:
+            latest[alias]["alias"] = alias
+        else:
+            run = registry.run_of(model.name, version)
+            moved = {"action": "set outside cbexp", "run_id": run.run_id, "gates": []}
+            rows.append({"model": model.name, "alias": alias, "version": version, **moved})
+    return rows
+
+
+def model_card(spec: str) -> str:
+    """The card of a registered model or of a run, in Markdown."""
+    with open_store() as store:
+        run, _ = find_model(store, spec)
+        predictions = store.read_table(run, "predictions.csv")
+        return card.model_card(load_run_model(store, run), run, predictions)

@@ -1,0 +1,72 @@
+"""Find a model by any of its names, and load it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cbexp.errors import ModelError, StoreError
+from cbexp.model import storage
+from cbexp.model.storage import StoredModel
+from cbexp.tracking.records import FINISHED, KIND, RUN, STORED_MODEL, RunRecord
+from cbexp.workflows.parts import stored_parts
+
+if TYPE_CHECKING:
+    from cbexp.tracking.store import Store
+
+
+def load_model(spec: str | Path) -> StoredModel:
+    """Load a registered name, `name@alias`, `name/version`, a run id or an exported folder."""
+    with model_folder(spec) as (folder, version):
+        stored = storage.load_model(folder, stored_parts())
+    return replace(stored, version=version or f"run {stored.about['run_id']}")
+
+
+@contextmanager
+def model_folder(spec: str | Path) -> Iterator[tuple[Path, str | None]]:
+    """The model's stored folder and, if it was named through the registry, its `name/version`."""
+    if (Path(spec) / storage.ABOUT).exists() or (Path(spec) / storage.CHAIN).exists():
+        yield Path(spec), None
+        return
+    if isinstance(spec, Path) or Path(spec).is_absolute() or spec.startswith("."):
+        raise ModelError(f"{spec} is not an exported model: it has no {storage.ABOUT}.")
+    from cbexp.tracking.store import open_store  # An exported model needs no MLflow.
+
+    with open_store() as store:
+        run, version = find_model(store, spec)
+        with store.artifact(run, STORED_MODEL) as folder:
+            yield folder, version
+
+
+def load_run_model(store: Store, run: RunRecord) -> StoredModel:
+    with store.artifact(run, STORED_MODEL) as folder:
+        return storage.load_model(folder, stored_parts())
+
+
+def find_model(store: Store, spec: str) -> tuple[RunRecord, str | None]:
+    """The run behind a model's name, and its `name/version` if the name is a registered one."""
+    from cbexp.tracking.registry import CHAMPION, Registry
+
+    registry = Registry(store)
+    if re.fullmatch(r"[0-9a-fA-F]{4,32}", spec) and registry.get(spec) is None:
+        run = store.find(spec)
+        if run.tags.get(KIND) != RUN or run.status != FINISHED:
+            raise StoreError(
+                f"{spec} is not a finished run. `cbexp compare {spec}` lists its runs."
+            )
+        return run, None
+    if numbered := re.fullmatch(r"(.+)/(\d+)", spec):
+        name, version = registry.require(numbered[1]).name, int(numbered[2])
+    else:
+        name, _, alias = spec.partition("@")
+        aliases = registry.require(name).aliases
+        if (alias or CHAMPION) not in aliases:
+            raise StoreError(
+                f"{name} has no {alias or CHAMPION}. `cbexp models` shows its history."
+            )
+        version = aliases[alias or CHAMPION]
+    return registry.run_of(name, version), f"{name}/{version}"

@@ -1,0 +1,182 @@
+"""Register runs, and make them champion if they pass the gates."""
+
+from __future__ import annotations
+
+import getpass
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+
+from cbexp.config import parse_settings, typed
+from cbexp.errors import ConfigError, ModelError, StoreError
+from cbexp.report.card import model_card
+from cbexp.search.gates import Evidence, Gates, Verdict
+from cbexp.tracking import registry as actions
+from cbexp.tracking.records import FINISHED, KIND, RUN, RunRecord
+from cbexp.tracking.registry import CHAMPION, Event, Registry, model_name
+from cbexp.tracking.store import Store, open_store
+from cbexp.workflows.models import load_run_model
+
+UNCHANGED = "already champion"
+_LONGEST_REASON = 500
+
+
+def promote(
+    id: str | None = None,
+    *overrides: str,
+    dry_run: bool = False,
+    force: bool = False,
+    reason: str | None = None,
+) -> pd.DataFrame:
+    """Judge a run, or each selected run of a sweep (by default the latest).
+
+    Args:
+        overrides: Other bounds than the run's config has, such as `gates.min_calls=20`.
+        dry_run: Judge, and write nothing.
+        force: Promote despite failed gates. It needs a `reason`, which is recorded.
+
+    Returns:
+        One row for each gate of each model. `outcome` is `promoted`, `forced`, `refused` or
+        `already champion`.
+    """
+    reason = (reason or "").strip()
+    if force and not reason:
+        raise ConfigError('--force needs a reason, which is recorded: add --reason "…".')
+    _check_reason(reason)
+    bounds = parse_settings("gates", overrides)
+    rows: list[dict[str, Any]] = []
+    with open_store() as store:
+        registry = Registry(store)
+        chosen, unselected = _candidates(store, id)
+        with registry.exclusive():
+            for run in chosen:
+                rows += _judge(registry, run, bounds, dry_run=dry_run, force=force, reason=reason)
+    for grouping, why in unselected.items():
+        verdict = Verdict("a selected run", why, "one", passed=False, binding=True)
+        rows.append({"model": model_name(grouping), "outcome": actions.REFUSED, **asdict(verdict)})
+    columns = ["model", "version", "run_id", "outcome", *Verdict.__annotations__]
+    return pd.DataFrame(rows, columns=columns).astype({"version": "Int64"})
+
+
+def rollback(name: str, *, reason: str | None = None) -> pd.DataFrame:
+    """Make the champion before the present one champion again, and return that event."""
+    _check_reason(reason or "")
+    with open_store() as store:
+        registry = Registry(store)
+        with registry.exclusive():
+            model = registry.require(name)
+            version = model.last_champion()
+            if version is None:
+                raise StoreError(f"{name} has no earlier champion to restore.")
+            run = registry.run_of(name, version)
+            load_run_model(store, run)
+            previous = model.aliases.get(CHAMPION)
+            event = _event(actions.ROLLED_BACK, version, run, previous, reason or "", [])
+            registry.record(name, event)
+    return pd.DataFrame([{"model": name, **asdict(event)}]).drop(columns="gates")
+
+
+def _check_reason(reason: str) -> None:
+    if len(reason) > _LONGEST_REASON:
+        raise ConfigError(f"A reason may have at most {_LONGEST_REASON} characters.")
+
+
+def _candidates(store: Store, prefix: str | None) -> tuple[list[RunRecord], dict[str, str]]:
+    """The runs to judge and, for each grouping that has none, why."""
+    record = store.find(prefix)
+    runs = store.cells(record)
+    if record.tags.get(KIND) == RUN or (len(runs) == 1 and record.status == FINISHED):
+        if runs[0].status != FINISHED:
+            raise StoreError(f"Run {runs[0].run_id} did not finish, so it has no model.")
+        return runs, {}
+    judged = [run for run in runs if "selection" in run.tags]
+    if not judged:
+        raise StoreError(
+            f"Sweep {record.run_id} selected nothing: it is unfinished, failed, or an ablation. "
+            "Name a sweep or a run."
+        )
+    chosen = {run.params["grouping"]: run for run in judged if run.selected}
+    if len(chosen) < sum(run.selected for run in judged):
+        raise StoreError(f"Sweep {record.run_id} has a winner for each split. Name one run.")
+    reasons = {
+        run.params["grouping"]: run.tags.get("selection", "Its runs failed.")
+        for run in sorted(runs, key=lambda run: "selection" in run.tags)
+    }
+    return list(chosen.values()), {key: why for key, why in reasons.items() if key not in chosen}
+
+
+def _judge(
+    registry: Registry,
+    run: RunRecord,
+    bounds: dict[str, Any],
+    *,
+    dry_run: bool,
+    force: bool,
+    reason: str,
+) -> list[dict[str, Any]]:
+    store, name = registry.store, model_name(run.params["grouping"])
+    registered = registry.get(name)
+    previous = registered.aliases.get(CHAMPION) if registered else None
+    champion = registry.run_of(name, previous) if previous else None
+    is_champion = champion is not None and champion.run_id == run.run_id
+
+    gates, evidence = _gates(store.read_config(run), bounds), _evidence(store, run)
+    try:
+        stored, loading = load_run_model(store, run), "yes"
+    except (ModelError, StoreError) as error:
+        stored, loading = None, str(error)[:400]
+    data = "simulated" if run.simulated else "real"
+    verdicts = [
+        Verdict("data", data, "real", not run.simulated, binding=True),
+        Verdict("loads and gives its recorded scores", loading, "yes", bool(stored), binding=True),
+        *gates.comparators(run.metrics),
+        *gates.calls(evidence),
+    ]
+    if champion and not is_champion:
+        verdicts += gates.against_champion(evidence, _evidence(store, champion))
+
+    outcome = UNCHANGED if is_champion else _outcome(verdicts, force)
+    version = previous if is_champion else None
+    if not dry_run and not is_champion:
+        card = model_card(stored, run, evidence.predictions) if stored else loading
+        version = registry.register(name, run, card)
+        registry.record(name, _event(outcome, version, run, previous, reason, verdicts))
+    described = {"model": name, "version": version, "run_id": run.run_id, "outcome": outcome}
+    return [described | asdict(verdict) for verdict in verdicts]
+
+
+def _gates(config: dict[str, Any], bounds: dict[str, Any]) -> Gates:
+    grouping = config["grouping"]
+    settings = config["gates"] | (grouping.get("gates") or {}) | bounds
+    if settings["beat"] is None:
+        settings["beat"] = (grouping.get("selection") or {}).get("beat")
+    return typed(Gates, "gates", settings)
+
+
+def _evidence(store: Store, run: RunRecord) -> Evidence:
+    group = store.read_config(run)["split"].get("group")
+    return Evidence(store.read_table(run, "predictions.csv"), group, run.tags.get("within"))
+
+
+def _outcome(verdicts: Sequence[Verdict], force: bool) -> str:
+    failed = [verdict for verdict in verdicts if not verdict.passed]
+    if not failed:
+        return actions.PROMOTED
+    overridden = force and not any(verdict.binding for verdict in failed)
+    return actions.FORCED if overridden else actions.REFUSED
+
+
+def _event(
+    action: str,
+    version: int,
+    run: RunRecord,
+    previous: int | None,
+    reason: str,
+    verdicts: Sequence[Verdict],
+) -> Event:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    gates = [asdict(verdict) for verdict in verdicts]
+    return Event(action, version, run.run_id, previous, now, getpass.getuser(), reason, gates)
