@@ -1,0 +1,103 @@
+"""The ten subgroups: the published test on resampled metrics, beside patient-level intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.stats import ks_2samp
+
+from cbexp.stats.bootstrap import bootstrap_interval
+from cbexp.stats.metrics import pr_auc, roc_auc
+
+MODEL = "score"
+_METRICS = {"roc_auc": roc_auc, "pr_auc": pr_auc}
+# Ten subgroups, times three models against the cardiologist or one against the network.
+_BONFERRONI = {"cardiologist": 30, "network": 10}
+_STAR_LEVELS = (0.05, 0.01, 0.001)
+
+
+def subgroups(scored: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each published subgroup that has patients. An unknown value puts a patient in neither."""
+    known = scored.reindex(columns=["stress_type", "cad_history", "male", "age"])
+    exercise, young = known["stress_type"] == "exercise", known["age"] < 65
+    members = {
+        "everyone": pd.Series(True, scored.index),
+        "full exercise": exercise,
+        "pharmacological": known["stress_type"].notna()
+        & ~known["stress_type"].isin(["exercise", "combined"]),
+        "no CAD history": known["cad_history"] == 0,
+        "CAD history": known["cad_history"] == 1,
+        "women": known["male"] == 0,
+        "men": known["male"] == 1,
+        "under 65": young,
+        "65 or older": known["age"] >= 65,
+        "under 65, full exercise": young & exercise,
+    }
+    return ((name, scored[rows]) for name, rows in members.items() if rows.any())
+
+
+def kolmogorov_smirnov(ours: np.ndarray, theirs: np.ndarray) -> float:
+    """The exact one-sided p-value for `ours` lying above `theirs`."""
+    return float(ks_2samp(ours, theirs, alternative="less", method="exact").pvalue)
+
+
+def subgroup_table(
+    scored: pd.DataFrame, methods: Sequence[str], resamples: int = 25, seed: int = 0
+) -> pd.DataFrame:
+    """Each method's AUROC and AUPRC in each subgroup, and how far the model leads it.
+
+    `mean`, `std`, `ks_p` and `stars` follow the paper. That p-value falls as `resamples` grows,
+    so it is no evidence about patients. `lead_low` and `lead_high` are: they bound the model's
+    lead in a paired bootstrap of the patients whom both score.
+    """
+    rows = []
+    for (subgroup, members), method in product(subgroups(scored), methods):
+        both = members[members[method].notna()]
+        if both["label"].nunique() == 2:
+            about = {"subgroup": subgroup, "method": method, "n": len(both)}
+            about["prevalence"] = both["label"].mean()
+            rows += [about | _compare(both, method, name, resamples, seed) for name in _METRICS]
+    return pd.DataFrame(rows)
+
+
+def _compare(
+    scored: pd.DataFrame, method: str, metric: str, resamples: int, seed: int
+) -> dict[str, object]:
+    measure = _METRICS[metric]
+    labels, ours, theirs = (scored[name].to_numpy(float) for name in ("label", MODEL, method))
+    patient = pd.factorize(scored["patient"])[0]
+    ever_positive = np.bincount(patient, labels) > 0
+    draws = _draw_patients(ever_positive, resamples, seed)[:, patient]
+    resampled = measure(labels, theirs, draws)
+    row = {"metric": metric, "value": measure(labels, theirs)}
+    row |= {"mean": resampled.mean(), "std": resampled.std(ddof=1)}
+    if method == MODEL:
+        return row
+
+    def lead(weights: np.ndarray) -> np.ndarray:
+        by_row = weights[..., patient]
+        return measure(labels, ours, by_row) - measure(labels, theirs, by_row)
+
+    p_value = kolmogorov_smirnov(measure(labels, ours, draws), resampled)
+    corrected = min(p_value * _BONFERRONI.get(method, _BONFERRONI["cardiologist"]), 1)
+    low, high = bootstrap_interval(lead, ever_positive, seed=seed)
+    return row | {
+        "ks_p": p_value,
+        "stars": "*" * sum(corrected < level for level in _STAR_LEVELS),
+        "lead": lead(np.ones(len(ever_positive))),
+        "lead_low": low,
+        "lead_high": high,
+    }
+
+
+def _draw_patients(positive: np.ndarray, resamples: int, seed: int) -> np.ndarray:
+    """How often each resample draws each patient. Both classes keep their size."""
+    rng = np.random.default_rng(seed)
+    draws = np.zeros((resamples, len(positive)))
+    for members in (positive, ~positive):
+        if size := members.sum():
+            draws[:, members] = rng.multinomial(size, np.full(size, 1 / size), resamples)
+    return draws

@@ -1,0 +1,149 @@
+"""The ECG networks as a scikit-learn classifier."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from cbexp.algorithms.state import State
+from cbexp.errors import ConfigError
+from cbexp.studies.stress_test.network import training
+from cbexp.studies.stress_test.network.architectures import (
+    MultiTaskNetwork,
+    compact_network,
+    published_network,
+)
+from cbexp.studies.stress_test.patients import Patients
+
+_SPLITS = 5
+_PUBLISHED_STRESS_TYPES = 5
+# Initial weights and dropout draw on torch's one global generator.
+_GLOBAL_GENERATOR = threading.Lock()
+
+
+@dataclass(eq=False, repr=False)
+class NetworkClassifier(ClassifierMixin, BaseEstimator):
+    """A multi-task network on 2-6-2 sequences and clinical variables. It uses a GPU if it can.
+
+    The defaults are the published ones, where those are known.
+
+    Args:
+        architecture: `published` or `compact`.
+        rest_weight: The weight of the summed rest score's loss. `stress_weight` is that of the
+            summed stress score, and `type_weight` that of the stress type.
+        sequences_per_epoch: How many of each patient's sequences an epoch draws; None takes all.
+        one_cycle: Warm the learning rate up and then lower it to zero, rather than hold it.
+        patience: Set a fifth of the patients aside, and stop after this many epochs without a
+            better PR-AUC on them. None trains on everyone for all epochs.
+        members: How many networks to average. With `patience`, each sets another fifth aside.
+        augment: Shift and rescale training sequences at random.
+        activate_stem: Follow the supplement, where the released code skips the stem's activation.
+    """
+
+    architecture: str = "published"
+    learning_rate: float = 5e-4
+    rest_weight: float = 0.5
+    stress_weight: float = 0.5
+    type_weight: float = 0.75
+    epochs: int = 1000
+    batch_size: int = 128
+    sequences_per_epoch: int | None = None
+    weight_decay: float = 0.0
+    one_cycle: bool = False
+    patience: int | None = 10
+    members: int = 1
+    augment: bool = False
+    activate_stem: bool = False
+    random_state: int | None = None
+
+    # Single precision sums differ between processors by about this much.
+    score_tolerance = 1e-4
+
+    def fit(self, patients: Patients, labels: np.ndarray) -> Self:
+        labels = np.asarray(labels)
+        stress_types = np.nanmax(patients.auxiliary.get("stress_type", np.zeros(1)), initial=0) + 1
+        self.classes_ = np.array([0, 1])
+        self.sizes_ = {
+            "leads": patients.sequences(0).shape[1],
+            "variables": patients.clinical.shape[1],
+            "stress_types": max(int(stress_types), _PUBLISHED_STRESS_TYPES),
+        }
+        rng = np.random.default_rng(self.random_state)
+        self.networks_: list[MultiTaskNetwork] = []
+        self.history_: list[dict[str, float]] = []
+        for member in range(self.members):
+            with _GLOBAL_GENERATOR:
+                torch.manual_seed(rng.integers(2**31))
+                network = self._build()
+                network.start_at(labels.mean())
+                history = self._train(network, member, patients, labels, rng)
+            self.networks_.append(network)
+            self.history_ += [{"member": member + 1, **epoch} for epoch in history]
+        return self
+
+    def predict_proba(self, patients: Patients) -> np.ndarray:
+        scores = np.mean([training.score(network, patients) for network in self.networks_], axis=0)
+        return np.column_stack([1 - scores, scores])
+
+    def _build(self) -> MultiTaskNetwork:
+        if self.architecture == "published":
+            network = published_network(**self.sizes_, activate_stem=self.activate_stem)
+        elif self.architecture == "compact":
+            network = compact_network(**self.sizes_)
+        else:
+            raise ConfigError(f"architecture is published or compact, not {self.architecture!r}.")
+        return network.to(training.best_device())
+
+    def _train(
+        self,
+        network: MultiTaskNetwork,
+        member: int,
+        patients: Patients,
+        labels: np.ndarray,
+        rng: np.random.Generator,
+    ) -> list[dict[str, float]]:
+        weights = {
+            "summed_rest_score": self.rest_weight,
+            "summed_stress_score": self.stress_weight,
+            "stress_type": self.type_weight,
+        }
+        recipe = training.Recipe(
+            self.learning_rate,
+            weights,
+            self.epochs,
+            self.batch_size,
+            self.sequences_per_epoch,
+            self.weight_decay,
+            self.one_cycle,
+            self.patience,
+            self.augment,
+        )
+        if self.patience is None:
+            return training.train(network, patients, labels, recipe, rng)
+        fitted, aside = patients.splits(labels, _SPLITS, self.random_state)[member % _SPLITS]
+        validation = patients.take(aside), labels[aside]
+        return training.train(
+            network, patients.take(fitted), labels[fitted], recipe, rng, validation
+        )
+
+    def to_state(self) -> State:
+        return {
+            "params": self.get_params(),
+            "sizes": self.sizes_,
+            "safetensors": [safetensors.torch.save(net.state_dict()) for net in self.networks_],
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        restored = cls(**state["params"])
+        restored.classes_, restored.sizes_ = np.array([0, 1]), state["sizes"]
+        restored.networks_ = [restored._build() for _ in state["safetensors"]]
+        for network, weights in zip(restored.networks_, state["safetensors"], strict=True):
+            network.load_state_dict(safetensors.torch.load(weights))
+        return restored

@@ -1,0 +1,169 @@
+"""Training one network and scoring patients with it. Memory holds a batch, never the cohort."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cbexp.stats.metrics import pr_auc
+from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork
+from cbexp.studies.stress_test.patients import Patients
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to train. `NetworkClassifier` describes the fields."""
+
+    learning_rate: float
+    loss_weights: Mapping[str, float]
+    epochs: int
+    batch_size: int
+    sequences_per_epoch: int | None
+    weight_decay: float
+    one_cycle: bool
+    patience: int | None
+    augment: bool
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def as_tensor(values: np.ndarray, network: MultiTaskNetwork) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32, device=next(network.parameters()).device)
+
+
+def multi_task_loss(
+    outputs: Mapping[str, Tensor], targets: Mapping[str, Tensor], weights: Mapping[str, float]
+) -> Tensor:
+    """Cross-entropy of the label, plus each auxiliary task's loss where its target is known."""
+    loss = functional.binary_cross_entropy_with_logits(outputs["label"][:, 0], targets["label"])
+    for task, weight in weights.items():
+        if not weight or task not in targets or not (known := ~targets[task].isnan()).any():
+            continue
+        output, target = outputs[task][known], targets[task][known]
+        if task == "stress_type":
+            loss = loss + weight * functional.cross_entropy(output, target.long())
+        else:
+            loss = loss + weight * (functional.mse_loss(output[:, 0], target) + 1e-8).sqrt()
+    return loss
+
+
+def train(
+    network: MultiTaskNetwork,
+    patients: Patients,
+    labels: np.ndarray,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    validation: tuple[Patients, np.ndarray] | None = None,
+) -> list[dict[str, float]]:
+    """Train in place, and give each epoch's loss and validation PR-AUC.
+
+    With validation patients, the network ends with the weights of its best epoch.
+    """
+    counts = np.array([len(patients.sequences(row)) for row in range(len(patients))])
+    optimiser = torch.optim.AdamW(
+        network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay
+    )
+    history: list[dict[str, float]] = []
+    best, best_epoch, best_weights = -np.inf, 0, None
+    for epoch in range(recipe.epochs):
+        network.train()
+        losses = []
+        batches = _batches(counts, recipe, rng)
+        for step, batch in enumerate(batches):
+            progress = (epoch + (step + 0.5) / len(batches)) / recipe.epochs
+            optimiser.param_groups[0]["lr"] = _learning_rate(recipe, progress)
+            loss = _batch_loss(network, patients, labels, batch, recipe, rng)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.item())
+        history.append({"epoch": epoch + 1, "loss": float(np.mean(losses))})
+        if validation is None:
+            continue
+        value = float(pr_auc(validation[1], score(network, validation[0])))
+        history[-1]["validation_pr_auc"] = value
+        if value > best:
+            best, best_epoch, best_weights = value, epoch, copy.deepcopy(network.state_dict())
+        elif recipe.patience is not None and epoch - best_epoch >= recipe.patience:
+            break
+    if best_weights is not None:
+        network.load_state_dict(best_weights)
+    return history
+
+
+def _learning_rate(recipe: Recipe, progress: float) -> float:
+    share = np.interp(progress, [0, 0.2, 1], [0.1, 1, 0]) if recipe.one_cycle else 1
+    return recipe.learning_rate * float(share)
+
+
+def _batches(counts: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
+    """One epoch's pairs of patient and sequence, in batches of nearly equal size."""
+    pairs = np.array(
+        [
+            (row, sequence)
+            for row, count in enumerate(counts)
+            for sequence in rng.permutation(count)[: recipe.sequences_per_epoch]
+        ]
+    )
+    return np.array_split(rng.permutation(pairs), -(-len(pairs) // recipe.batch_size))
+
+
+def _batch_loss(
+    network: MultiTaskNetwork,
+    patients: Patients,
+    labels: np.ndarray,
+    batch: np.ndarray,
+    recipe: Recipe,
+    rng: np.random.Generator,
+) -> Tensor:
+    sequences = np.stack([patients.sequences(row)[sequence] for row, sequence in batch])
+    if recipe.augment:
+        sequences = _disguised(sequences, rng)
+    rows = batch[:, 0]
+    targets = {
+        task: as_tensor(values[rows], network)
+        for task, values in {"label": labels, **patients.auxiliary}.items()
+    }
+    outputs = network(as_tensor(sequences, network), as_tensor(patients.clinical[rows], network))
+    return multi_task_loss(outputs, targets, recipe.loss_weights)
+
+
+def _disguised(sequences: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Shift and rescale a little, so that a patient is harder to recognise by their trace."""
+    gains = rng.lognormal(0, 0.1, (*sequences.shape[:2], 1)).astype(np.float32)
+    return np.roll(sequences, rng.integers(-100, 100), axis=-1) * gains
+
+
+def score(network: MultiTaskNetwork, patients: Patients) -> np.ndarray:
+    """Each patient's probability: the mean over their sequences."""
+    network.eval()
+    totals, counts = np.zeros(len(patients)), np.zeros(len(patients))
+    # TF32 would make a GPU's scores differ from a CPU's in the third digit.
+    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        for rows, sequences in _in_order(patients):
+            outputs = network(
+                as_tensor(sequences, network), as_tensor(patients.clinical[rows], network)
+            )
+            np.add.at(totals, rows, outputs["label"][:, 0].sigmoid().cpu().numpy())
+            np.add.at(counts, rows, 1)
+    return totals / counts
+
+
+def _in_order(patients: Patients, at_least: int = 40) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Every sequence with its patient's row, a few patients at a time."""
+    rows: list[int] = []
+    pending = []
+    for row in range(len(patients)):
+        pending.append(patients.sequences(row))
+        rows += [row] * len(pending[-1])
+        if len(rows) >= at_least or row == len(patients) - 1:
+            yield np.array(rows), np.concatenate(pending)
+            rows, pending = [], []

@@ -1,0 +1,90 @@
+"""The two filters that dominate preprocessing, with SciPy's results in a fraction of its time."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numba
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import savgol_filter
+
+_WINDOWS_PER_CHUNK = 4
+_OUTPUTS_IN_CACHE = 1024
+
+
+def running_median(signal: np.ndarray, width: int) -> np.ndarray:
+    """`scipy.signal.medfilt` for an odd width.
+
+    Overlapping chunks are sorted once each, and a pointer then follows the median through the
+    sorted order. Samples that agree to twelve digits count as tied.
+    """
+    outputs = _WINDOWS_PER_CHUNK * width
+    padded = np.pad(signal, (width // 2, width // 2 + -len(signal) % outputs))
+    chunks = sliding_window_view(padded, outputs + width - 1)[::outputs]
+    return _follow_median(padded, _sort_order(chunks), width)[: len(signal)]
+
+
+def _sort_order(chunks: np.ndarray) -> np.ndarray:
+    # A sample carries its position in its lowest bits, as `sort` is twice as fast as `argsort`.
+    position_bits = (1 << chunks.shape[1].bit_length()) - 1
+    tagged = chunks.view(np.int64) & ~position_bits
+    tagged |= np.arange(chunks.shape[1])
+    tagged.view(np.float64).sort(axis=1)
+    return tagged.astype(np.uint16) & position_bits
+
+
+@numba.njit(cache=True, nogil=True)
+def _follow_median(padded: np.ndarray, orders: np.ndarray, width: int) -> np.ndarray:
+    chunks, size = orders.shape
+    outputs, half = size - width + 1, width // 2
+    medians = np.empty((chunks, outputs))
+    ranks = np.empty(size, np.uint16)
+    for chunk in range(chunks):
+        order, samples = orders[chunk], padded[chunk * outputs :]
+        for rank in range(size):
+            ranks[order[rank]] = rank
+        in_window = np.zeros(size, np.uint8)
+        in_window[ranks[: width - 1]] = 1
+        entering = ranks[width - 1 :]
+        pointer = below = 0
+        for step in range(outputs):
+            in_window[entering[step]] = 1
+            below += entering[step] < pointer
+            # Unsigned indices spare numba its test for negative ones.
+            while below > half:
+                pointer -= 1
+                below -= in_window[np.uint64(pointer)]
+            while below + in_window[np.uint64(pointer)] <= half:
+                below += in_window[np.uint64(pointer)]
+                pointer += 1
+            medians[chunk, step] = samples[order[np.uint64(pointer)]]
+            in_window[ranks[step]] = 0
+            below -= ranks[step] < pointer
+    return medians.ravel()
+
+
+def savitzky_golay(signal: np.ndarray, width: int, degree: int) -> np.ndarray:
+    """`scipy.signal.savgol_filter` for an odd width."""
+    half, weights = width // 2, _polynomial_fit(width, degree)
+    smooth = np.zeros(len(signal))
+    _add_correlation(signal, weights[half], smooth[half:-half])
+    smooth[:half] = weights[:half] @ signal[:width]
+    smooth[-half:] = weights[-half:] @ signal[-width:]
+    return smooth
+
+
+@cache
+def _polynomial_fit(width: int, degree: int) -> np.ndarray:
+    """The matrix that turns one window of samples into its smoothed form."""
+    return np.ascontiguousarray(savgol_filter(np.eye(width), width, degree, axis=0))
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+def _add_correlation(signal: np.ndarray, taps: np.ndarray, total: np.ndarray) -> None:
+    for start in range(0, len(total), _OUTPUTS_IN_CACHE):
+        block = total[start : start + _OUTPUTS_IN_CACHE]
+        for lag, tap in enumerate(taps):
+            shifted = signal[start + lag :]
+            for index in range(len(block)):
+                block[index] += tap * shifted[index]

@@ -1,0 +1,73 @@
+"""What each kind of model sees of one patient's ECG. Every view is computed once and cached."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cbexp.errors import InputError
+from cbexp.studies.stress_test.signal import records
+from cbexp.studies.stress_test.signal.beat_shape import beat_shape
+from cbexp.studies.stress_test.signal.cache import cached_array
+from cbexp.studies.stress_test.signal.phases import sequence_samples
+from cbexp.studies.stress_test.signal.preprocessing import preprocess
+from cbexp.studies.stress_test.signal.st_depression import st_changes
+from cbexp.studies.stress_test.signal.survey import Source, Survey, survey
+
+
+@dataclass(frozen=True)
+class Ecg:
+    """Some leads of a record under one preprocessing pipeline. It holds no signal."""
+
+    source: Source
+    leads: tuple[str, ...]
+    pipeline: str
+    backward: bool = False
+
+    def sequences(self) -> np.ndarray:
+        """The 2-6-2 sequences, as (lead, sequence, sample)."""
+
+        def cut(lead: np.ndarray, found: Survey) -> np.ndarray:
+            samples = sequence_samples(found.windows, self.backward)
+            return lead.take(samples, mode="clip").astype(np.float32)
+
+        return self._view(("sequences", self.backward), cut)
+
+    def beat_shapes(self) -> np.ndarray:
+        """The values of `shape_names`, one lead a row."""
+        return self._view("beat_shape", beat_shape)
+
+    def st_changes(self, st_ms: int, pr_is_window: bool) -> np.ndarray:
+        """The values of the ST-depression grid, one lead a row."""
+        return self._view(
+            ("st", st_ms, pr_is_window),
+            lambda lead, found: st_changes(lead, found, st_ms, pr_is_window),
+        )
+
+    def read(self) -> tuple[Sequence[np.ndarray], Survey]:
+        """The whole preprocessed leads, and where their beats and phases lie."""
+        found = survey(self.source)
+        if problem := found.problem(self.leads):
+            raise InputError(f"{self.source.reference} cannot be scored: {problem}.")
+        recording = records.read_leads(self.source.reference, self.leads)
+        leads = map(records.bridge_gaps, recording.leads.values())
+        return [preprocess(lead, recording.rate, self.pipeline) for lead in leads], found
+
+    @cached_property
+    def _key(self) -> str:
+        try:
+            return repr((self.source.key, self.leads, self.pipeline))
+        except records.UnusableRecordError as error:
+            raise InputError(f"The record {self.source.reference} {error}.") from error
+
+    def _view(
+        self, name: object, describe: Callable[[np.ndarray, Survey], np.ndarray]
+    ) -> np.ndarray:
+        def build() -> np.ndarray:
+            leads, found = self.read()
+            return np.stack([describe(lead, found) for lead in leads])
+
+        return cached_array((name, self._key), build)

@@ -1,0 +1,129 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cbexp.errors import InputError
+from cbexp.studies.stress_test.signal.phases import Marks, sequence_samples, stress_windows
+from cbexp.studies.stress_test.signal.records import content_hash, read_leads
+from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
+from cbexp.studies.stress_test.signal.st_depression import GRID
+from cbexp.studies.stress_test.signal.survey import Source, survey
+from cbexp.studies.stress_test.signal.views import Ecg
+
+pytest.importorskip("wfdb")
+
+TEST = SimulatedRecord(seed=4, resting_rate=70, st_change=-0.2)
+V1, V6 = TEST.render(["V1", "V6"])
+AT_REST = V6[:5000]
+
+
+def problem(reference, resting=True, **marks):
+    return survey(Source(reference, ("V6",), resting, Marks(**marks))).problem(["V6"])
+
+
+def overwritten(lead, start, end, value):
+    changed = lead.copy()
+    changed[500 * start : 500 * end] = value
+    return changed
+
+
+@pytest.mark.parametrize("calibration", ["1000/mV", "1000", "1/uV", "1/µV", "1e6/V"])
+def test_any_unit_of_voltage_reads_as_millivolts(write_record, calibration):
+    reference = write_record({"v6": AT_REST}, calibration=calibration)
+    np.testing.assert_allclose(read_leads(reference, ["V6"]).leads["V6"], AT_REST, atol=1e-3)
+
+
+def test_leads_come_in_the_order_asked_for(write_record):
+    leads = read_leads(write_record({"V1": V1[:5000], "V6": AT_REST}), ["V6", "V1"]).leads
+    np.testing.assert_allclose(leads["V6"], AT_REST, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("leads", "options", "expected"),
+    [
+        ({"V5": AT_REST}, {}, "lead V6 is missing"),
+        ({"V6": AT_REST, "v6": AT_REST}, {}, "lead V6 names several signals"),
+        ({"V6": np.zeros(5000)}, {}, "lead V6 is flat for 10 s"),
+        ({"V6": overwritten(AT_REST, 4, 8, 0.3)}, {}, "lead V6 is flat for 4 s"),
+        ({"V6": overwritten(AT_REST, 4, 5, np.nan)}, {}, "lacks 10% of its samples"),
+        ({"V6": np.full(5000, np.nan)}, {}, "lacks 100% of its samples"),
+        ({"V6": AT_REST[:3000]}, {}, "too short: its rest phase has 6 s"),
+        ({"V6": AT_REST}, {"calibration": "1000/NU"}, "unknown units 'NU'"),
+        ({"V6": AT_REST}, {"calibration": "0"}, "unknown units: its header gives no gain"),
+        ({"V6": AT_REST}, {"calibration": "1/mV"}, "doubtful units"),
+        ({"V6": AT_REST}, {"calibration": "1000/uV"}, "is flat"),
+        ({"V6": AT_REST}, {"rate": 50}, "rate of 50 Hz"),
+    ],
+)
+def test_unusable_lead_is_reported(write_record, leads, options, expected):
+    assert expected in problem(write_record(leads, **options))
+
+
+def test_damaged_files_are_reported(write_record):
+    reference = write_record({"V6": AT_REST})
+    assert problem(reference) == ""
+    Path(f"{reference}.dat").write_bytes(b"\0" * 100)
+    assert "does not match its header" in problem(reference)
+    Path(f"{reference}.dat").unlink()
+    assert "lacks its signal file" in problem(reference)
+    Path(f"{reference}.hea").write_text("")
+    assert "no valid WFDB header" in problem(reference)
+    assert "cannot be read" in problem(f"{reference}-absent")
+
+
+def test_flat_lead_stops_only_the_models_that_read_it(write_record):
+    reference = write_record({"V1": overwritten(V1, 300, 310, 0), "V6": V6})
+    source = Source(reference, ("V1", "V6"))
+    assert Ecg(source, ("V6",), "paper").sequences().shape == (1, 20, 5000)
+    with pytest.raises(InputError, match="lead V1 is flat for 10 s in the stress phase"):
+        Ecg(source, ("V1",), "paper").sequences()
+
+
+def test_gaps_that_no_window_holds_do_no_harm(write_record):
+    source = Source(write_record({"V6": overwritten(V6, 150, 160, np.nan)}), ("V6",))
+    assert np.isfinite(Ecg(source, ("V6",), "paper").sequences()).all()
+
+
+def test_stress_test_needs_its_phases(write_record):
+    assert "without phase marks needs 300 s" in problem(write_record({"V6": AT_REST}), False)
+    ends_at_peak = write_record({"V6": V6[: 500 * TEST.peak_second]})
+    assert "recovery phase has 0 s" in problem(ends_at_peak, False)
+    assert "before its stress_end of 900 s" in problem(ends_at_peak, False, stress_end=900)
+
+
+def test_rewritten_record_is_read_again(write_record):
+    def sequences(lead):
+        reference = write_record({"V6": lead})
+        ecg = Ecg(Source(reference, ("V6",), resting=True), ("V6",), "raw")
+        return content_hash(reference), ecg.sequences()[0, 0]
+
+    (first_hash, first), (second_hash, second) = sequences(AT_REST), sequences(-AT_REST)
+    np.testing.assert_allclose(first, -second)
+    assert second_hash != first_hash == content_hash(write_record({"V6": AT_REST}, name="copy"))
+
+
+def test_sequences_join_two_six_and_two_seconds():
+    windows = stress_windows(np.empty(0), 900, Marks(stress_end=600))
+    forward, backward = sequence_samples(windows) / 500, sequence_samples(windows, True) / 500
+    assert forward.shape == backward.shape == (20, 5000)
+    np.testing.assert_array_equal(
+        forward[[0, 19]][:, [0, 1000, 4000]], [[0, 480, 720], [38, 594, 758]]
+    )
+    np.testing.assert_array_equal(
+        backward[[0, 19]][:, [0, 1000, 4000]], [[0, 594, 898], [38, 480, 860]]
+    )
+
+
+def test_shortest_supply_sets_the_number_of_sequences():
+    windows = stress_windows(np.empty(0), 400, Marks(stress_start=60, stress_end=100))
+    assert len(sequence_samples(windows)) == 40 // 6
+
+
+@pytest.mark.parametrize("pr_is_window", [False, True])
+def test_st_change_recovers_the_planted_shift(pr_is_window):
+    source = Source(TEST.reference, ("V1", "V6"))
+    changes = Ecg(source, ("V1", "V6"), "raw").st_changes(60, pr_is_window)
+    assert survey(source).windows["stress"] == [TEST.peak_second - 120, TEST.peak_second]
+    assert changes[:, GRID.index(("stress", "median", 20))] == pytest.approx([0, -0.2], abs=0.035)
+    assert changes[1, GRID.index(("recovery", "mean", 20))] == pytest.approx(0, abs=0.035)
