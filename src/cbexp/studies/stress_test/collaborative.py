@@ -45,7 +45,7 @@ class CollaborativeClassifier(StoredAttributes, ClassifierMixin, BaseEstimator):
     def fit(self, patients: Patients, labels: np.ndarray) -> Self:
         labels = np.asarray(labels)
         if np.isnan(patients.cardiologist).all():
-            raise InputError("The collaborative model needs the column 'cardiologist'.")
+            raise InputError("The collaborative model needs the column 'cardiologist_percent'.")
         self.classes_ = np.array([0, 1])
         self.usual_estimate_ = float(np.nanmedian(patients.cardiologist))
         self.networks_, self.forests_ = [], []

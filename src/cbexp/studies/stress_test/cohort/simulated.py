@@ -53,7 +53,7 @@ def simulate_cohort(seed: int = 0, scale: float = 1.0) -> pd.DataFrame:
         label=label,
         part=part,
         record=[record.reference for record in records],
-        cardiologist=expit(judgement).round(2),
+        cardiologist_percent=(100 * expit(judgement)).round(),
         planted=expit(visible),
         summed_rest_score=scar,
         summed_stress_score=scar + defect,

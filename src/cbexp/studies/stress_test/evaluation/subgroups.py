@@ -72,7 +72,7 @@ def _compare(
     ever_positive = np.bincount(patient, labels) > 0
     draws = _draw_patients(ever_positive, resamples, seed)[:, patient]
     resampled = measure(labels, theirs, draws)
-    row = {"metric": metric, "value": measure(labels, theirs)}
+    row: dict[str, object] = {"metric": metric, "value": measure(labels, theirs)}
     row |= {"mean": resampled.mean(), "std": resampled.std(ddof=1)}
     if method == MODEL:
         return row

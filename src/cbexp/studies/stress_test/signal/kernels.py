@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
-import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import savgol_filter
+
+from cbexp.algorithms.kernels.jit import kernel
 
 _WINDOWS_PER_CHUNK = 4
 _OUTPUTS_IN_CACHE = 1024
@@ -22,7 +23,10 @@ def running_median(signal: np.ndarray, width: int) -> np.ndarray:
     outputs = _WINDOWS_PER_CHUNK * width
     padded = np.pad(signal, (width // 2, width // 2 + -len(signal) % outputs))
     chunks = sliding_window_view(padded, outputs + width - 1)[::outputs]
-    return _follow_median(padded, _sort_order(chunks), width)[: len(signal)]
+    medians = np.empty((len(chunks), outputs))
+    ranks, in_window = np.empty(chunks.shape[1], np.uint16), np.empty(chunks.shape[1], np.uint8)
+    _follow_median(padded, _sort_order(chunks), ranks, in_window, medians)
+    return medians.ravel()[: len(signal)]
 
 
 def _sort_order(chunks: np.ndarray) -> np.ndarray:
@@ -34,18 +38,22 @@ def _sort_order(chunks: np.ndarray) -> np.ndarray:
     return tagged.astype(np.uint16) & position_bits
 
 
-@numba.njit(cache=True, nogil=True)
-def _follow_median(padded: np.ndarray, orders: np.ndarray, width: int) -> np.ndarray:
-    chunks, size = orders.shape
-    outputs, half = size - width + 1, width // 2
-    medians = np.empty((chunks, outputs))
-    ranks = np.empty(size, np.uint16)
-    for chunk in range(chunks):
+@kernel
+def _follow_median(
+    padded: np.ndarray,
+    orders: np.ndarray,
+    ranks: np.ndarray,
+    in_window: np.ndarray,
+    medians: np.ndarray,
+) -> None:
+    size, outputs = orders.shape[1], medians.shape[1]
+    width = size - outputs + 1
+    half = width // 2
+    for chunk in range(len(orders)):
         order, samples = orders[chunk], padded[chunk * outputs :]
         for rank in range(size):
             ranks[order[rank]] = rank
-        in_window = np.zeros(size, np.uint8)
-        in_window[ranks[: width - 1]] = 1
+            in_window[rank] = order[rank] < width - 1
         entering = ranks[width - 1 :]
         pointer = below = 0
         for step in range(outputs):
@@ -61,7 +69,6 @@ def _follow_median(padded: np.ndarray, orders: np.ndarray, width: int) -> np.nda
             medians[chunk, step] = samples[order[np.uint64(pointer)]]
             in_window[ranks[step]] = 0
             below -= ranks[step] < pointer
-    return medians.ravel()
 
 
 def savitzky_golay(signal: np.ndarray, width: int, degree: int) -> np.ndarray:
@@ -80,11 +87,11 @@ def _polynomial_fit(width: int, degree: int) -> np.ndarray:
     return np.ascontiguousarray(savgol_filter(np.eye(width), width, degree, axis=0))
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+@partial(kernel, fastmath={"contract"})
 def _add_correlation(signal: np.ndarray, taps: np.ndarray, total: np.ndarray) -> None:
     for start in range(0, len(total), _OUTPUTS_IN_CACHE):
         block = total[start : start + _OUTPUTS_IN_CACHE]
-        for lag, tap in enumerate(taps):
-            shifted = signal[start + lag :]
+        for lag in range(len(taps)):
+            tap, shifted = taps[lag], signal[start + lag :]
             for index in range(len(block)):
                 block[index] += tap * shifted[index]

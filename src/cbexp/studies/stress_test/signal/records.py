@@ -93,7 +93,7 @@ def read_leads(reference: str, names: Sequence[str]) -> Recording:
     present = [signal["sig_name"].strip().casefold() for signal in header.signals]
     problems = {name: _lead_problem(name.casefold(), present, header) for name in names}
     channels = {name: present.index(name.casefold()) for name in names if not problems[name]}
-    columns = _read_channels(reference, list(channels.values())) if channels else []
+    columns = _read_channels(reference, list(channels.values())) if channels else np.empty(0)
     leads = {
         name: column * _MILLIVOLTS_IN[_units(header.signals[channel])]
         for (name, channel), column in zip(channels.items(), columns, strict=True)

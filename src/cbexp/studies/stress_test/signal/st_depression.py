@@ -13,7 +13,7 @@ from cbexp.studies.stress_test.signal.preprocessing import RATE
 from cbexp.studies.stress_test.signal.survey import Survey
 
 PHASES = ("stress", "recovery")
-AGGREGATIONS = {"mean": np.mean, "median": np.median, "min": np.min, "max": np.max}
+AGGREGATIONS = ("mean", "median", "min", "max")
 PR_MILLISECONDS = (20, 40, 100)
 GRID = list(product(PHASES, AGGREGATIONS, PR_MILLISECONDS))
 _HALF_WINDOW = samples(10)
@@ -43,7 +43,7 @@ def st_changes(lead: np.ndarray, found: Survey, st_ms: int, pr_is_window: bool) 
         changes = {phase: levels[phase] - levels["pre"] for phase in PHASES}
     return np.array(
         [
-            AGGREGATIONS[aggregation](changes[phase][PR_MILLISECONDS.index(pr_ms)])
+            getattr(np, aggregation)(changes[phase][PR_MILLISECONDS.index(pr_ms)])
             for phase, aggregation, pr_ms in GRID
         ]
     )

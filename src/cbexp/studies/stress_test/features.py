@@ -1,0 +1,144 @@
+"""From a cohort's rows to what an algorithm is fitted on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbexp.errors import ConfigError
+from cbexp.model.scaling import Standardiser
+from cbexp.studies.stress_test.cohort.columns import ESTIMATE, MARKS, SUMMED_SCORES
+from cbexp.studies.stress_test.patients import Patients
+from cbexp.studies.stress_test.signal.beat_shape import shape_names
+from cbexp.studies.stress_test.signal.phases import Marks
+from cbexp.studies.stress_test.signal.preprocessing import pipeline_steps
+from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
+from cbexp.studies.stress_test.signal.st_depression import GRID
+from cbexp.studies.stress_test.signal.survey import Source
+from cbexp.studies.stress_test.signal.views import Ecg
+
+VIEWS = ("clinical", "st_change", "median_beat", "sequences")
+_EXAMPLES = (SimulatedRecord(0, 70, -0.15), SimulatedRecord(4, 85, 0.02))
+
+
+def sources(rows: pd.DataFrame, leads: Sequence[str], resting: bool) -> list[Source]:
+    marks = rows.reindex(columns=MARKS).astype(float).to_numpy().tolist()
+    return [
+        Source(record, tuple(leads), resting, Marks(*(None if np.isnan(s) else s for s in seconds)))
+        for record, seconds in zip(rows["record"], marks, strict=True)
+    ]
+
+
+@dataclass(eq=False, repr=False)
+class PatientFeatures(Standardiser):
+    """Gives one view of the patients. An algorithm's YAML file says which.
+
+    Args:
+        features: The clinical variables.
+        leads: All of the cohort's leads. `kept_leads` are those that an ablation has left in.
+        view: `clinical` and `median_beat` give a standardised matrix, the second with each lead's
+            beat shapes added. `st_change` gives the ST-depression grid. `sequences` gives
+            `Patients`.
+        lead: The lead to read, or `all`.
+        backward: Step through stress and recovery from their ends.
+        st_ms: How long after the QRS complex the ST level is read.
+        pr_is_window: Take the grid's PR parameter as a window's length, not as an offset.
+        scale_clinical: Standardise the network's clinical variables. `scale_scores` does the same
+            for its summed rest and stress scores.
+        needs_cardiologist: Score no new patient without the cardiologist's estimate.
+    """
+
+    features: Sequence[str]
+    leads: Sequence[str] = ()
+    kept_leads: Sequence[str] = ()
+    resting: bool = False
+    view: str = "clinical"
+    lead: str = "all"
+    preprocessing: str = "paper"
+    backward: bool = False
+    st_ms: int = 60
+    pr_is_window: bool = False
+    scale_clinical: bool = True
+    scale_scores: bool = True
+    needs_cardiologist: bool = False
+
+    def set_params(self, **params: Any) -> PatientFeatures:
+        super().set_params(**params)
+        pipeline_steps(self.preprocessing)
+        if self.view not in VIEWS:
+            raise ConfigError(f"transformer.view is one of {', '.join(VIEWS)}, not {self.view!r}.")
+        if self.view != "clinical" and not self.leads:
+            raise ConfigError("This algorithm reads ECGs, and the cohort has no column 'record'.")
+        if self.lead not in ("all", *self.leads):
+            raise ConfigError(f"Lead {self.lead} is not in grouping.leads={list(self.leads)}.")
+        return self
+
+    @property
+    def leads_read(self) -> tuple[str, ...]:
+        chosen = (lead for lead in self.kept_leads if self.lead in ("all", lead))
+        return () if self.view == "clinical" else tuple(chosen)
+
+    def fit_transform(self, rows: pd.DataFrame, labels: Any = None) -> Any:
+        scaled = self.fit_scale(self.matrix(rows))
+        return self._output(rows, scaled, self._auxiliary_labels(rows))
+
+    def transform(self, rows: pd.DataFrame) -> Any:
+        return self._output(rows, self.scale(self.matrix(rows)), {})
+
+    def matrix(self, rows: pd.DataFrame) -> np.ndarray:
+        clinical = super().matrix(rows) if self.features else np.zeros((len(rows), 1))
+        if self.view != "median_beat" or not self.leads_read:
+            return clinical
+        return np.hstack([clinical, [ecg.beat_shapes().flatten() for ecg in self._ecgs(rows)]])
+
+    def get_feature_names_out(self) -> np.ndarray:
+        if self.view == "st_change":
+            return np.array(["{} {} {} ms".format(*setting) for setting in GRID])
+        shapes = shape_names(self.resting) if self.view == "median_beat" else []
+        beats = [f"{lead}.{name}" for lead in self.leads_read for name in shapes]
+        return np.array([*(self.features or ["constant"]), *beats])[self.kept_]
+
+    def example_rows(self) -> pd.DataFrame:
+        """Invented patients to check a stored model by, so that it needs no real record."""
+        names = self.get_feature_names_out() if self.view != "st_change" else []
+        means = dict(zip(names, self.mean_, strict=False))
+        return pd.DataFrame(
+            {name: means.get(name, 0.0) * np.array([0.9, 1.1]) for name in self.features}
+            | {"record": [record.reference for record in _EXAMPLES], ESTIMATE: [70.0, 20.0]}
+        )
+
+    def _ecgs(self, rows: pd.DataFrame) -> list[Ecg]:
+        found = sources(rows, self.leads, self.resting)
+        return [Ecg(source, self.leads_read, self.preprocessing, self.backward) for source in found]
+
+    def _output(
+        self, rows: pd.DataFrame, scaled: np.ndarray, auxiliary: dict[str, np.ndarray]
+    ) -> np.ndarray | Patients:
+        if self.view == "st_change":
+            if not self.leads_read:
+                return np.zeros((len(rows), len(GRID)))
+            changes = (ecg.st_changes(self.st_ms, self.pr_is_window) for ecg in self._ecgs(rows))
+            return np.array([by_lead.mean(axis=0) for by_lead in changes])
+        if self.view != "sequences":
+            return scaled
+        spread = np.nan_to_num(self.deviation_, posinf=0)
+        return Patients(
+            scaled if self.scale_clinical else scaled * spread + self.mean_,
+            self._ecgs(rows) if self.leads_read else [None] * len(rows),
+            rows.reindex(columns=[ESTIMATE])[ESTIMATE].to_numpy(dtype=float) / 100,
+            pd.factorize(rows.get("patient", rows.index))[0],
+            auxiliary,
+        )
+
+    def _auxiliary_labels(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
+        labels = {name: rows[name] for name in SUMMED_SCORES if name in rows}
+        if self.scale_scores:
+            labels = {name: (score - score.mean()) / score.std() for name, score in labels.items()}
+        if "stress_type" in rows:
+            codes = pd.Series(pd.factorize(rows["stress_type"], sort=True)[0])
+            labels["stress_type"] = codes.where(codes >= 0)
+        return {name: values.to_numpy(dtype=float) for name, values in labels.items()}
