@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -27,7 +27,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cbexp.errors import ConfigError
-from cbexp.search.settings import Algorithm, Search, require_integer
+from cbexp.search.settings import Algorithm, Search, SecondStage, require_integer
 
 MAX_CELLS = 5000
 _NAMED_GROUPS = ("grouping", "algorithm", "features", "search", "split", "thresholds")
@@ -106,6 +106,7 @@ def algorithm_and_search(values: dict[str, Any]) -> tuple[Algorithm, Search]:
     if "_target_" not in (spec.get("estimator") or {}):
         raise ConfigError(f"algorithm {spec['name']} needs estimator._target_, a classifier class.")
     pinned = set(spec["estimator"]) & set(spec.get("space") or {})
+    pinned_on_transformer = {f"transformer.{name}" for name in spec.get("transformer") or {}}
     published, cap = spec.pop("paper", None) or {}, spec.pop("max_trials", None)
     budget = {key: spec.pop(key, None) for key in ("sampler", "trials")}
     if search.pop("published_spaces") and published:
@@ -122,9 +123,16 @@ def algorithm_and_search(values: dict[str, Any]) -> tuple[Algorithm, Search]:
     if cap is not None:
         require_integer("algorithm.max_trials", cap, 1, sys.maxsize)
         settled = replace(settled, trials=min(cap, settled.trials or cap))
-    space = {name: axis for name, axis in (spec.get("space") or {}).items() if name not in pinned}
+    if spec.get("second_stage"):
+        stage = typed(SecondStage, "algorithm.second_stage", spec["second_stage"])
+        spec["second_stage"] = replace(stage, space=_without(stage.space, spec["estimator"]))
+    space = _without(spec.get("space") or {}, pinned | pinned_on_transformer)
     spec |= {"estimator": _build_estimator(spec), "space": space}
     return typed(Algorithm, "algorithm", spec), settled
+
+
+def _without(space: Mapping[str, Any], pinned: Container[str]) -> dict[str, Any]:
+    return {name: axis for name, axis in space.items() if name not in pinned}
 
 
 def _build_estimator(spec: dict[str, Any]) -> Any:

@@ -139,7 +139,12 @@ class Evaluation:
 
 
 class Study(Protocol):
-    """The module `study` of a study's package."""
+    """The module `study` of a study's package.
+
+    It may also have `diagnose(config, model, fitted_rows, tested_rows, is_final)`, which a worker
+    calls after each fit and which gives small tables by name. Only the fitted rows have their
+    `label`. A table named `predictions` adds its columns to those of the tested rows.
+    """
 
     def load(self, config: Config) -> Dataset:
         """Read and check the data of one cell. Cells that differ in algorithm share the result."""

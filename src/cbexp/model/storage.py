@@ -39,7 +39,12 @@ class StoredModel:
 
 
 def pack_model(model: Model, rows: pd.DataFrame) -> bytes:
-    """The chain, with a few of `rows` and their scores to check it by whenever it is loaded."""
+    """The chain, with a few of `rows` and their scores to check it by whenever it is loaded.
+
+    A transformer whose rows are private, or point to files, offers `example_rows` in their place.
+    """
+    if hasattr(model.transformer, "example_rows"):
+        rows = model.transformer.example_rows().reindex(columns=model.inputs)
     chosen = np.unique(np.linspace(0, len(rows) - 1, _CHECK_ROWS).astype(int))
     checked = rows[list(model.inputs)].iloc[chosen]
     scores = model.predict(checked)["score"].to_numpy()
@@ -80,7 +85,7 @@ def _read_about(folder: Path) -> dict[str, Any]:
 def _checked(state: dict[str, Any]) -> Model:
     model: Model = state["model"]
     drift = np.abs(model.predict(state["check_rows"])["score"].to_numpy() - state["check_scores"])
-    if not drift.max() <= _CHECK_TOLERANCE:
+    if not drift.max() <= getattr(model.estimator, "score_tolerance", _CHECK_TOLERANCE):
         raise ModelError(
             f"its scores differ from the recorded ones by up to {drift.max():.2g}. Either it was "
             "changed, or a library now computes otherwise: install the versions in its about.json"

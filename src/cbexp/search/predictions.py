@@ -13,6 +13,7 @@ from cbexp.search.cell import Cell
 from cbexp.search.unit import UnitResult
 
 CV = "cv"
+_FURTHER_COLUMNS = "predictions"
 
 
 def baselines(dataset: Dataset) -> dict[str, Comparator]:
@@ -50,6 +51,8 @@ def predictions_table(cell: Cell, results: Sequence[UnitResult]) -> pd.DataFrame
             "threshold_high": by_unit([result.high for result in results]),
         }
     ).join(rows[copied])
+    further = [row for result in results for row in result.tables.get(_FURTHER_COLUMNS, ())]
+    table = table.join(pd.DataFrame(further))
     if dataset.confounder:
         table[f"{dataset.confounder}_prior"] = _priors(cell, rows[dataset.confounder], units)
     return table
@@ -77,7 +80,11 @@ def diagnostic_tables(cell: Cell, results: Sequence[UnitResult]) -> dict[str, pd
         for name, table in result.tables.items():
             place = {"repeat": fold.repeat, "fold": fold.number}
             records.setdefault(name, []).extend({**place, **record} for record in table)
-    return {name: pd.DataFrame(table) for name, table in records.items() if table}
+    return {
+        name: pd.DataFrame(table)
+        for name, table in records.items()
+        if table and name != _FURTHER_COLUMNS
+    }
 
 
 def training_table(cell: Cell, predictions: pd.DataFrame) -> pd.DataFrame:

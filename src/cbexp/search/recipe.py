@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,7 @@ class Recipe:
         rows: The model's input columns, and the auxiliary labels.
         inputs: The columns of `rows` that may be read when scoring.
         within: Each row's group, when tuning is within groups.
+        diagnose: The study's `diagnose`, with the config filled in.
     """
 
     rows: pd.DataFrame
@@ -37,6 +39,7 @@ class Recipe:
     calibration: CalibrationRule
     thresholds: ThresholdRule
     call_names: tuple[str, str, str]
+    diagnose: Callable[..., dict[str, pd.DataFrame]] | None = None
 
     @property
     def needs_inner_scores(self) -> bool:

@@ -88,12 +88,37 @@ class Compute:
 
 
 @dataclass(frozen=True)
+class SecondStage:
+    """A grid around the leaders of the first search.
+
+    Attributes:
+        keep: A parameter whose `leaders` best values go on, each with its own best trial.
+        scale: A parameter that is tried at each of `factors` times a leader's value.
+        space: Further parameters, which the first search left at their defaults.
+        trials: How many points of the grid to try. `search.trials` caps it; None tries all.
+    """
+
+    keep: str
+    leaders: int
+    scale: str
+    factors: Sequence[float]
+    space: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    trials: int | None = None
+
+    def __post_init__(self) -> None:
+        require_integer("algorithm.second_stage.leaders", self.leaders, 1, MAX_TRIALS)
+        if self.trials is not None:
+            require_integer("algorithm.second_stage.trials", self.trials, 1, MAX_TRIALS)
+
+
+@dataclass(frozen=True)
 class Algorithm:
     """An unfitted classifier and what to tune.
 
     Attributes:
         space: For each parameter, `low`, `high` and optionally `log` or `step`; or `choices`.
             A name that begins with `transformer.` is set on the study's transformer.
+        transformer: Settings of the study's transformer that are not tuned.
         path: A parameter of the space that only truncates a model, so its values come cheaply.
         seconds_per_fit: The rough cost of one trial on one fold of 350 rows and 72 features.
     """
@@ -102,6 +127,8 @@ class Algorithm:
     estimator: Any
     title: str = ""
     space: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    second_stage: SecondStage | None = None
+    transformer: Mapping[str, Any] = field(default_factory=dict)
     path: str | None = None
     max_rows: int | None = None
     seconds_per_fit: float = 0.02

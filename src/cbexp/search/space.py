@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,25 @@ def _distribution(**bounds: Any) -> Distribution:
     if isinstance(bounds.get("low"), int) and isinstance(bounds.get("high"), int):
         return IntDistribution(**bounds)
     return FloatDistribution(**bounds)
+
+
+def second_stage_space(algorithm: Algorithm, leaders: int) -> dict[str, Distribution]:
+    """The second stage's own parameters, and the axes `leader` (a rank from 0) and `factor`."""
+    stage = algorithm.second_stage
+    if stage is None:
+        return {}
+    factors = stage.factors if stage.scale in algorithm.space else [1]
+    axes = {"leader": {"choices": range(leaders)}, "factor": {"choices": factors}}
+    return distributions(replace(algorithm, space={**axes, **stage.space}))
+
+
+def second_stage_trials(algorithm: Algorithm, search: Search) -> int:
+    stage = algorithm.second_stage
+    if stage is None or not algorithm.space:
+        return 0
+    axes = second_stage_space(algorithm, stage.leaders).items()
+    size = math.prod(len(grid_axis(*axis)) for axis in axes)
+    return min(size, stage.trials or size, search.trials or size)
 
 
 def grid_axis(name: str, distribution: Distribution) -> list[Any]:
@@ -82,12 +102,14 @@ def count_trials(algorithm: Algorithm, search: Search) -> int:
         trials = min(trials, math.prod(len(grid_axis(*axis)) for axis in space.items()))
     if trials > MAX_TRIALS:
         raise ConfigError(f"{algorithm.name}'s grid has {trials:,} points. Set search.trials.")
-    return int(trials)
+    return int(trials) + second_stage_trials(algorithm, search)
 
 
 def check_parameters(algorithm: Algorithm, transformer: Any) -> None:
     """Refuse a space that names a parameter which its owner does not take."""
-    for name, distribution in distributions(algorithm).items():
+    later = algorithm.second_stage.space if algorithm.second_stage else {}
+    tuned = distributions(replace(algorithm, space={**algorithm.space, **later}))
+    for name, distribution in tuned.items():
         owner = transformer if name.startswith(TRANSFORMER_PREFIX) else algorithm.estimator
         value = path_points(distribution, 1)[0]
         try:

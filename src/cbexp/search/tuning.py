@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import optuna
 from optuna.samplers import RandomSampler, TPESampler
 from optuna.trial import TrialState
 
 from cbexp.search.inner_loop import InnerLoop
-from cbexp.search.space import Space, distributions, grid_points, path_points
+from cbexp.search.settings import SecondStage
+from cbexp.search.space import (
+    Space,
+    distributions,
+    grid_points,
+    path_points,
+    second_stage_space,
+    second_stage_trials,
+)
 
 _PATH_POINTS = 10
 _MOST_RANDOM_STARTS = 10
@@ -29,6 +39,26 @@ def tune(loop: InnerLoop) -> None:
         loop.evaluate([study.ask({**space}).params for _ in range(search.trials)])
     else:
         _tune_by_tpe(loop, space, algorithm.path, search.trials, seed)
+    if space and algorithm.second_stage and loop.best_params is not None:
+        _refine(loop, algorithm.second_stage)
+
+
+def _refine(loop: InnerLoop, stage: SecondStage) -> None:
+    algorithm, first = loop.recipe.algorithm, len(loop.trials)
+    fitted = (trial for trial in loop.trials if trial["pr_auc"] is not None)
+    best_of: dict[object, dict[str, Any]] = {}
+    for trial in sorted(fitted, key=lambda trial: -trial["pr_auc"]):
+        best_of.setdefault(trial.get(stage.keep), {name: trial[name] for name in algorithm.space})
+    leaders = list(best_of.values())[: stage.leaders]
+    budget = second_stage_trials(algorithm, loop.recipe.search)
+    trials = []
+    for point in grid_points(second_stage_space(algorithm, len(leaders)), budget, loop.fold.seed):
+        leader, factor = leaders[point.pop("leader")], point.pop("factor")
+        scaled = {stage.scale: factor * leader[stage.scale]} if stage.scale in leader else {}
+        trials.append({**leader, **scaled, **point})
+    loop.evaluate(trials)
+    for number, trial in enumerate(loop.trials):
+        trial["stage"] = 1 if number < first else 2
 
 
 def _tune_by_tpe(loop: InnerLoop, space: Space, path: str | None, trials: int, seed: int) -> None:

@@ -52,16 +52,22 @@ def run_unit(recipe: Recipe, fold: Fold, unseen: pd.DataFrame | None = None) -> 
         if loop.best_params is None:
             raise TuningFailedError(f"every trial failed, the first with {loop.trials[0]['error']}")
     model = _fit_model(recipe, fold, loop)
-    predicted = model.predict(recipe.rows_to_score(fold.test) if unseen is None else unseen)
+    tested = recipe.rows_to_score(fold.test) if unseen is None else unseen
+    predicted = model.predict(tested)
     if not np.isfinite(predicted["score"]).all():
         raise ValueError("the estimator gave scores that are not numbers")
+    tables = {"trials": [{"trial": i, **trial} for i, trial in enumerate(loop.trials, start=1)]}
+    if recipe.diagnose:
+        fitted = recipe.rows.iloc[fold.fit].assign(label=recipe.labels[fold.fit])
+        diagnosed = recipe.diagnose(model, fitted, tested, fold.is_final)
+        tables |= {name: table.to_dict("records") for name, table in diagnosed.items()}
     return UnitResult(
         raw_scores=predicted["raw_score"].to_numpy(),
         scores=predicted["score"].to_numpy(),
         low=model.thresholds.low,
         high=model.thresholds.high,
         params=dict(loop.best_params or {}),
-        tables={"trials": [{"trial": i, **trial} for i, trial in enumerate(loop.trials, start=1)]},
+        tables=tables,
         chain=pack_model(model, recipe.rows) if fold.is_final else None,
         seconds=time.process_time() - started,
     )

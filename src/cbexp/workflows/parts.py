@@ -11,7 +11,10 @@ from cbexp.dataset import Study
 from cbexp.errors import ConfigError
 from cbexp.model.archive import Parts
 
-STUDIES = ("variants",)
+STUDIES = (
+    "stress_test",
+    "variants",
+)
 
 # A stored model may name these classes and no others. The names are part of its format.
 STORED_CLASSES = {
@@ -32,6 +35,10 @@ STORED_CLASSES = {
     "XGBoost": "cbexp.algorithms.xgboost",
     "ExtendedFeatures": "cbexp.studies.variants.features.extended",
     "Landscape": "cbexp.studies.variants.features.landscape",
+    "CollaborativeClassifier": "cbexp.studies.stress_test.collaborative",
+    "NetworkClassifier": "cbexp.studies.stress_test.network.classifier",
+    "PatientFeatures": "cbexp.studies.stress_test.features",
+    "StDepressionClassifier": "cbexp.studies.stress_test.baseline",
     "PaperFeatures": "cbexp.studies.variants.features.paper",
 }
 

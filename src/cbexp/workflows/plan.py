@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -19,7 +20,7 @@ from cbexp.search.cell import Cell
 from cbexp.search.folds import Fold, FoldPlanner, development_rows, split_column
 from cbexp.search.recipe import Recipe
 from cbexp.search.selection import SelectionRule
-from cbexp.search.settings import Compute, Search, Split, Training
+from cbexp.search.settings import Algorithm, Compute, Search, Split, Training
 from cbexp.search.space import check_parameters
 from cbexp.search.unit_cache import UnitCache
 from cbexp.search.workers import local_worker_count
@@ -128,7 +129,8 @@ class CellBuilder:
                 f"{algorithm.name} is limited to {algorithm.max_rows:,} training rows, and "
                 f"{dataset.name} has {len(development):,}. Choose another algorithm."
             )
-        transformer = study_named(values["grouping"]["study"]).transformer(dataset, values)
+        study = study_named(values["grouping"]["study"])
+        transformer = _configured(study.transformer(dataset, values), algorithm)
         check_parameters(algorithm, transformer)
         within = split_column(dataset, split) if split.within_groups else None
         recipe = Recipe(
@@ -142,6 +144,7 @@ class CellBuilder:
             calibration=calibration,
             thresholds=thresholds,
             call_names=dataset.call_names,
+            diagnose=partial(study.diagnose, values) if hasattr(study, "diagnose") else None,
         )
         folds = self._plan_folds(whole, search, split, training, values["seed"])
         return Cell(values, config.variant, dataset, development, recipe, folds, within)
@@ -164,6 +167,13 @@ class CellBuilder:
         if key not in self._folds:
             self._folds[key] = FoldPlanner(dataset, search, split, training, seed).plan()
         return self._folds[key]
+
+
+def _configured(transformer: Any, algorithm: Algorithm) -> Any:
+    try:
+        return transformer.set_params(**algorithm.transformer)
+    except ValueError as error:
+        raise ConfigError(f"{algorithm.name} does not suit this grouping: {error}") from error
 
 
 def selection_rule(values: Any) -> SelectionRule:
