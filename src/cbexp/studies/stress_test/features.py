@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,11 @@ from cbexp.studies.stress_test.signal.views import Ecg
 
 VIEWS = ("clinical", "st_change", "median_beat", "sequences")
 _EXAMPLES = (SimulatedRecord(0, 70, -0.15), SimulatedRecord(4, 85, 0.02))
+
+
+def require_ecg_extra() -> None:
+    if not (find_spec("wfdb") and find_spec("sleepecg")):
+        raise ConfigError("Reading ECGs needs the extra: pip install '.[ecg]'.")
 
 
 def sources(rows: pd.DataFrame, leads: Sequence[str], resting: bool) -> list[Source]:
@@ -71,8 +77,10 @@ class PatientFeatures(Standardiser):
         pipeline_steps(self.preprocessing)
         if self.view not in VIEWS:
             raise ConfigError(f"transformer.view is one of {', '.join(VIEWS)}, not {self.view!r}.")
-        if self.view != "clinical" and not self.leads:
-            raise ConfigError("This algorithm reads ECGs, and the cohort has no column 'record'.")
+        if self.view != "clinical":
+            require_ecg_extra()
+            if not self.leads:
+                raise ConfigError("This algorithm reads ECGs, but the cohort names no records.")
         if self.lead not in ("all", *self.leads):
             raise ConfigError(f"Lead {self.lead} is not in grouping.leads={list(self.leads)}.")
         return self
@@ -104,10 +112,9 @@ class PatientFeatures(Standardiser):
 
     def example_rows(self) -> pd.DataFrame:
         """Invented patients to check a stored model by, so that it needs no real record."""
-        names = self.get_feature_names_out() if self.view != "st_change" else []
-        means = dict(zip(names, self.mean_, strict=False))
+        means = dict(zip(self.kept_.tolist(), self.mean_, strict=True))
         return pd.DataFrame(
-            {name: means.get(name, 0.0) * np.array([0.9, 1.1]) for name in self.features}
+            {name: means.get(i, 0) * np.array([0.9, 1.1]) for i, name in enumerate(self.features)}
             | {"record": [record.reference for record in _EXAMPLES], ESTIMATE: [70.0, 20.0]}
         )
 

@@ -93,7 +93,7 @@ def read_leads(reference: str, names: Sequence[str]) -> Recording:
     present = [signal["sig_name"].strip().casefold() for signal in header.signals]
     problems = {name: _lead_problem(name.casefold(), present, header) for name in names}
     channels = {name: present.index(name.casefold()) for name in names if not problems[name]}
-    columns = _read_channels(reference, list(channels.values())) if channels else np.empty(0)
+    columns = _read_channels(reference, list(channels.values())) if channels else []
     leads = {
         name: column * _MILLIVOLTS_IN[_units(header.signals[channel])]
         for (name, channel), column in zip(channels.items(), columns, strict=True)
@@ -128,11 +128,11 @@ def _lead_problem(name: str, present: list[str], header: _Header) -> str | None:
     return None
 
 
-def _read_channels(reference: str, channels: list[int]) -> np.ndarray:
+def _read_channels(reference: str, channels: list[int]) -> list[np.ndarray]:
     import wfdb
 
     try:
-        return wfdb.rdrecord(reference, channels=channels).p_signal.T
+        return list(wfdb.rdrecord(reference, channels=channels).p_signal.T)
     except Exception as error:  # wfdb raises bare exceptions for damaged files.
         raise UnusableRecordError(f"does not match its header ({error})") from error
 

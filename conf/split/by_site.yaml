@@ -1,0 +1,3 @@
+group: site
+# Prevalence differs between sites, so pooled metrics would reward recognising the site.
+within_groups: true

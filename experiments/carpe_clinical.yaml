@@ -1,0 +1,15 @@
+# @package _global_
+# CARPE's four grids on the clinical variables, beside the guideline scores.
+defaults:
+  - override /grouping: stress_test
+  - override /calibration: sigmoid
+  - override /thresholds: rule_out
+
+search:
+  outer_folds: 5
+  inner_folds: 3
+
+hydra:
+  sweeper:
+    params:
+      algorithm: carpe_svm,carpe_logistic,carpe_tree,carpe_forest

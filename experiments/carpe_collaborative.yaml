@@ -1,0 +1,9 @@
+# @package _global_
+# The network, the forest and the cardiologist combined. The run reports each part beside the whole.
+defaults:
+  - override /grouping: stress_test
+  - override /algorithm: carpe_combined
+  - override /thresholds: rule_out
+
+search:
+  outer_folds: 5

@@ -1,0 +1,16 @@
+# @package _global_
+# The ECG models. With a GPU, add the published network: algorithm=carpe_network.
+defaults:
+  - override /grouping: stress_test
+  - override /search: paper
+  - override /calibration: sigmoid
+  - override /thresholds: rule_out
+
+search:
+  outer_folds: 5
+  inner_folds: 2
+
+hydra:
+  sweeper:
+    params:
+      algorithm: carpe_st_depression,carpe_median_beat,carpe_compact

@@ -1,0 +1,92 @@
+"""A cohort as the engine's Dataset: which column plays which role."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.dataset import Comparator, Config, Dataset
+from cbexp.errors import ConfigError, InputError
+from cbexp.studies.stress_test import risk_scores
+from cbexp.studies.stress_test.cohort.columns import CLINICAL_GROUPS, ESTIMATE, MARKS, SUMMED_SCORES
+from cbexp.studies.stress_test.cohort.labelled import read_cohort
+from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
+
+ECG_GROUP = "ecg"
+"""The feature group whose members are leads."""
+
+COMPARATORS = {
+    "cardiologist": Comparator("Cardiologist"),
+    "esc_2019": Comparator("ESC 2019"),
+    "consortium_basic": Comparator("CAD consortium, basic"),
+    "consortium_clinical": Comparator("CAD consortium, clinical"),
+    "planted": Comparator("Planted signal"),
+}
+_FEATURE_SETS = ("paper", "available")
+
+
+def load_cohort(config: Config) -> Dataset:
+    grouping, data, feature_set = config["grouping"], config["data"], config["features"]["name"]
+    if feature_set not in _FEATURE_SETS:
+        raise ConfigError(f"A stress-test cohort takes features={' or '.join(_FEATURE_SETS)}.")
+    if not isinstance(grouping["leads"], list):
+        raise ConfigError("grouping.leads takes a list, such as [V4,V6].")
+    simulated = data["simulated"] or grouping["path"] is None
+    if simulated:
+        rows = simulate_cohort(data.get("seed", 0), data.get("scale", 1.0)).assign(problem="")
+        others: list[str] = []
+    else:
+        rows, others = read_cohort(grouping, with_other_columns=feature_set == "available")
+    usable = rows["problem"] == ""
+    frame = rows[usable].drop(columns="problem").dropna(axis=1, how="all").reset_index(drop=True)
+    comparators = _comparator_scores(frame, grouping["symptom_free"])
+    if simulated:
+        comparators["planted"] = frame["planted"]
+    frame = frame.assign(**comparators)
+
+    def present(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(name for name in names if name in frame)
+
+    groups = dict(CLINICAL_GROUPS)
+    if feature_set == "available":
+        groups |= {"risk_factors": tuple(risk_scores.RISK_FACTORS), "other": tuple(others)}
+    features = {group: present(names) for group, names in groups.items()}
+    features[ECG_GROUP] = tuple(grouping["leads"]) if "record" in frame else ()
+    if not any(features.values()):
+        raise InputError(f"{grouping['path']} has neither a clinical variable nor a record.")
+    return Dataset(
+        name=grouping["name"] or ("stress_test" if simulated else Path(grouping["path"]).stem),
+        frame=frame,
+        features={group: names for group, names in features.items() if names},
+        context=present(["record", *MARKS, ESTIMATE]),
+        # The hash makes a changed record a changed training set.
+        auxiliary=present(["patient", "record_hash", *SUMMED_SCORES, "stress_type", "angiography"]),
+        keep_together=present(["patient", "record_hash"]),
+        groups={name: name for name in present(["site"])},
+        strata=present(
+            ["patient", "site", "age", "male", "cad_history", "stress_type", "angiography"]
+        ),
+        confounder="site" if "site" in frame else None,
+        comparators={name: COMPARATORS[name] for name in comparators},
+        call_names=("ruled out", "not ruled out", "likely"),
+        simulated=simulated,
+        excluded=dict(rows.loc[~usable, ["id", "problem"]].to_numpy()),
+    )
+
+
+def _comparator_scores(frame: pd.DataFrame, symptom_free: str | None) -> dict[str, pd.Series]:
+    if symptom_free not in (None, *risk_scores.SYMPTOMS[:-1]):
+        raise ConfigError(
+            f"grouping.symptom_free is null or one of {', '.join(risk_scores.SYMPTOMS[:-1])}."
+        )
+    scores = {}
+    if ESTIMATE in frame:
+        scores["cardiologist"] = frame[ESTIMATE] / 100
+    if {"age", "male", "symptoms"} <= set(frame):
+        scores["esc_2019"] = risk_scores.esc_2019(frame, symptom_free)
+        scores["consortium_basic"] = risk_scores.consortium_basic(frame, symptom_free)
+        if set(risk_scores.RISK_FACTORS) <= set(frame):
+            scores["consortium_clinical"] = risk_scores.consortium_clinical(frame, symptom_free)
+    return scores

@@ -1,0 +1,127 @@
+"""A user's table of patients, as typed columns and the faults of each row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import find_column, parse_numbers, require_column, texts
+from cbexp.files.tables import read_table
+from cbexp.studies.stress_test.cohort.columns import ESTIMATE, KNOWN, MEASURES, WORDS
+
+Parsed = tuple[pd.Series, pd.Series]
+"""A column's values, and the fault of each row that has one."""
+
+_SHOWN_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class PatientTable:
+    """A file of patients. `cells` holds it as it was written, indexed by row number.
+
+    Attributes:
+        columns: For each known column that the file has, what the file calls it.
+    """
+
+    path: Path
+    cells: pd.DataFrame
+    columns: Mapping[str, str]
+
+    @classmethod
+    def read(cls, path: Path, renamed: Mapping[str, str]) -> PatientTable:
+        """`renamed` gives the user's own name for some of the known columns."""
+        if unknown := sorted(set(renamed) - set(KNOWN)):
+            raise ConfigError(f"grouping.columns has {unknown[0]}. Use: {', '.join(KNOWN)}.")
+        cells = read_table(path, expect=[*KNOWN, *renamed.values()])
+        found = {name: require_column(cells, own, source=path) for name, own in renamed.items()}
+        rest = cells.drop(columns=list(found.values()))
+        for name in KNOWN:
+            if name not in found and (own := find_column(rest, name, source=path)):
+                found[name] = own
+        return cls(path, cells, found)
+
+    @property
+    def other_columns(self) -> list[str]:
+        return [name for name in self.cells if name not in self.columns.values()]
+
+    def require(self, *names: str) -> None:
+        for name in names:
+            if name not in self.columns and not (name == "male" and "sex" in self.columns):
+                absent = self.cells.drop(columns=list(self.columns.values()))
+                raise InputError(
+                    f"{self.path} has no column '{'sex' if name == 'male' else name}'. The columns "
+                    f"that were not recognised are: {', '.join(absent.columns[:12]) or 'none'}."
+                )
+
+    def parse(self, names: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:
+        """Those of the named columns that the file has, and each faulty row's first fault.
+
+        A name that is not a known column is read as a number.
+        """
+        values, faults = {}, [pd.Series(dtype="str")]
+        for name in names:
+            known_as = "sex" if name == "male" and "male" not in self.columns else name
+            own = self.columns.get(known_as) or find_column(self.cells, name, source=self.path)
+            if own and (known_as in self.columns or name not in KNOWN):
+                values[name], found = self._parse(known_as, self.cells[own])
+                faults.append(found)
+        every_fault = pd.concat(faults)
+        first_faults = every_fault[~every_fault.index.duplicated()].sort_index()
+        return pd.DataFrame(values, index=self.cells.index), first_faults
+
+    def _parse(self, name: str, cells: pd.Series) -> Parsed:
+        if name in WORDS:
+            return _words(name, cells)
+        if name in MEASURES:
+            return _measure(name, cells)
+        if name == "date":
+            return _dates(cells)
+        if name not in KNOWN:
+            return parse_numbers(cells)
+        text = texts(cells)
+        if name == "record":
+            text = text.map(self._record_path, na_action="ignore").astype("str")
+        return text, pd.Series(dtype="str")
+
+    def _record_path(self, cell: str) -> str:
+        name = cell.replace("\\", "/").removesuffix(".hea").removesuffix(".dat")
+        return str((self.path.parent / name).absolute())
+
+
+def _faults(cells: pd.Series, faulty: pd.Series, cause: str) -> pd.Series:
+    return f"{cells.name} '" + cells[faulty].astype("str").str[:_SHOWN_CHARACTERS] + f"' {cause}"
+
+
+def _words(name: str, cells: pd.Series) -> Parsed:
+    spelled = cells.astype("str").str.strip().str.casefold().str.replace(r"[.,]0+$", "", regex=True)
+    values = spelled.map(WORDS[name]).astype(
+        "str" if name in ("symptoms", "stress_type") else float
+    )
+    cause = f"is not one of {', '.join(WORDS[name])}"
+    if name == "sex":
+        cause += ". If 1 is a man and 0 a woman, call the column 'male'"
+    return values, _faults(cells, values.isna() & texts(cells).notna(), cause)
+
+
+def _measure(name: str, cells: pd.Series) -> Parsed:
+    low, high, unit = MEASURES[name]
+    if name == ESTIMATE:
+        cells = texts(cells).str.removesuffix("%").str.strip()
+    values, faults = parse_numbers(cells)
+    outside = (values < low) | (values > high)
+    found = [faults, _faults(cells, outside, f"is outside {low:g} to {high:g} {unit}")]
+    if name == ESTIMATE and values.max() <= 1:
+        found.append(_faults(cells, values.between(0, 1, "neither"), "is a fraction, not percent"))
+    return values.mask(outside), pd.concat(found)
+
+
+def _dates(cells: pd.Series) -> Parsed:
+    text = texts(cells)
+    year_first = text.where(text.str.match(r"\d{4}\D\d\d?\D\d")).str.replace("/", "-")
+    dates = pd.to_datetime(year_first, format="ISO8601", errors="coerce", utc=True)
+    cause = "is not written year first, as 2024-01-31 is"
+    return dates, _faults(cells, dates.isna() & text.notna(), cause)

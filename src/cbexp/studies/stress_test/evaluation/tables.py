@@ -1,0 +1,66 @@
+"""Everything that a stress-test run reports beyond the engine's own metrics."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from cbexp.dataset import HOLDOUT, Config, Dataset, Evaluation
+from cbexp.studies.stress_test.cohort.columns import CLINICAL, ESTIMATE
+from cbexp.studies.stress_test.evaluation import cohorts, decisions
+from cbexp.studies.stress_test.evaluation.diagnostics import PARTS
+from cbexp.studies.stress_test.evaluation.interaction import interaction_table
+from cbexp.studies.stress_test.evaluation.subgroups import MODEL, subgroup_table, subgroups
+from cbexp.studies.stress_test.risk_scores import RISK_FACTORS
+
+_CV = "cv"
+_RULE_OUT_METRICS = ("ruled_out", "sensitivity", "specificity", "npv")
+
+
+def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
+    """Subgroups are measured on the hold-out or, without one, on the first repeat's outer folds."""
+    settings, seed = config["grouping"]["evaluation"], config["seed"]
+    methods = [MODEL, *(name for name in (*dataset.comparators, *PARTS) if name in predictions)]
+    once = predictions[predictions["repeat"].fillna(1) == 1]
+    parts = {str(part): rows for part, rows in once.groupby("part", sort=False)}
+    tested = HOLDOUT if HOLDOUT in parts else _CV
+    prevalence = settings["matched_prevalence"] or _exercise_prevalence(parts[tested])
+    described = [*CLINICAL, *RISK_FACTORS, ESTIMATE, "label"]
+    frame = dataset.frame[dataset.frame["id"].isin(once["id"])]
+
+    by_part = {
+        "roc": {part: decisions.roc_table(rows, methods) for part, rows in parts.items()},
+        "calibration": {
+            part: decisions.calibration_table(rows, methods, settings["calibration_bins"])
+            for part, rows in parts.items()
+        },
+        "rule_out": {part: decisions.rule_out_table(rows, methods) for part, rows in parts.items()},
+        "subgroups": {tested: subgroup_table(parts[tested], methods, settings["resamples"], seed)},
+        "interaction": {tested: interaction_table(parts[tested])},
+        "external": {
+            part: cohorts.matched_table(rows, methods, prevalence, settings["resamples"])
+            for part, rows in parts.items()
+            if part not in (_CV, HOLDOUT)
+        },
+    }
+    tables = {name: _stacked(pieces) for name, pieces in by_part.items() if pieces}
+    tables["cohort"] = cohorts.characteristics(frame, [name for name in described if name in frame])
+    tables["excluded"] = pd.DataFrame(dataset.excluded.items(), columns=["id", "reason"])
+    filled = {name: table for name, table in tables.items() if len(table)}
+    return Evaluation(_rule_out_metrics(tables["rule_out"]), filled)
+
+
+def _exercise_prevalence(tested: pd.DataFrame) -> float:
+    return float(dict(subgroups(tested)).get("full exercise", tested)["label"].mean())
+
+
+def _stacked(by_part: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(by_part, names=["part"]).reset_index("part").reset_index(drop=True)
+
+
+def _rule_out_metrics(table: pd.DataFrame) -> dict[str, float]:
+    ours = table[(table["subgroup"] == "everyone") & (table["method"] == MODEL)]
+    return {
+        f"{row['part']}.below_{round(100 * row['threshold'])}.{name}": row[name]
+        for row in ours.to_dict("records")
+        for name in _RULE_OUT_METRICS
+    }

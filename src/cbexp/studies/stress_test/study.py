@@ -1,0 +1,36 @@
+"""The stress-test study, as the engine sees it."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from cbexp.dataset import Config, Dataset, Evaluation, Transformer
+from cbexp.model.chain import Model
+from cbexp.studies.stress_test.cohort.dataset import ECG_GROUP, load_cohort
+from cbexp.studies.stress_test.evaluation import diagnostics, tables
+from cbexp.studies.stress_test.features import PatientFeatures
+
+
+def load(config: Config) -> Dataset:
+    return load_cohort(config)
+
+
+def transformer(dataset: Dataset, config: Config) -> Transformer:
+    grouping, kept_leads = config["grouping"], dataset.features.get(ECG_GROUP, ())
+    return PatientFeatures(
+        features=[name for name in dataset.feature_names if name not in kept_leads],
+        leads=grouping["leads"] if "record" in dataset.context else [],
+        kept_leads=list(kept_leads),
+        resting=grouping["resting"],
+    )
+
+
+def diagnose(
+    config: Config, model: Model, fitted: pd.DataFrame, tested: pd.DataFrame, is_final: bool
+) -> dict[str, pd.DataFrame]:
+    found = diagnostics.part_scores(model, tested)
+    return found | diagnostics.final_model(config, model, fitted, tested) if is_final else found
+
+
+def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
+    return tables.evaluate(dataset, predictions, config)
