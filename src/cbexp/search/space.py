@@ -46,7 +46,7 @@ def second_stage_space(algorithm: Algorithm, leaders: int) -> dict[str, Distribu
     if stage is None:
         return {}
     factors = stage.factors if stage.scale in algorithm.space else [1]
-    axes = {"leader": {"choices": range(leaders)}, "factor": {"choices": factors}}
+    axes: dict[str, Any] = {"leader": {"choices": range(leaders)}, "factor": {"choices": factors}}
     return distributions(replace(algorithm, space={**axes, **stage.space}))
 
 
