@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +16,7 @@ from cbexp.algorithms.tree_classifier import Grower
 
 
 class AdaBoost(Cart):
-    """Boosts pruned trees, each grown on a random share of the rows.
+    """Boosts pruned trees, each grown on a random share of the rows that has both classes.
 
     A round adds `nu * ln((1 - e) / e) / 2` times its tree's vote to the margin F, where e is the
     weighted error over all rows. The score is `1 / (1 + exp(-2F))`. The defaults are `ada`'s, and
@@ -48,29 +50,10 @@ class AdaBoost(Cart):
     def _grower(self, table: Table, rules: Rules) -> Grower:
         from cbexp.algorithms.kernels.pruned import adaboost
 
-        generator = np.random.default_rng(self.random_state)
-        work, (weights, votes) = new_workspace(table), np.ones((2, len(table.labels)))
-
-        def grow(nodes: np.ndarray, roots: np.ndarray) -> int:
-            samples = draw_samples(table.labels, self.subsample, len(roots), generator)
-            nu = float(self.nu)
-            return adaboost(table, work, rules, samples, nu, weights, votes, nodes, roots)
-
-        return grow
+        work = new_workspace(table, self.random_state)
+        weights, votes = np.ones((2, len(table.labels)))
+        n_drawn = max(2, math.ceil(self.subsample * len(table.labels)))
+        return partial(adaboost, table, work, rules, n_drawn, float(self.nu), weights, votes)
 
     def _link(self, totals: np.ndarray, n_trees: int) -> np.ndarray:
         return expit(2 * totals)
-
-
-def draw_samples(
-    labels: np.ndarray, share: float, n_rounds: int, generator: np.random.Generator
-) -> np.ndarray:
-    """Rows for each round, drawn uniformly without replacement among sets with both classes."""
-    size = max(2, int(np.ceil(share * len(labels))))
-    samples = np.empty((0, size), np.uint32)
-    while len(samples) < n_rounds:
-        keys = generator.random((n_rounds - len(samples), len(labels)))
-        drawn = np.argpartition(keys, size - 1, axis=1)[:, :size].astype(np.uint32)
-        n_positive = labels.take(drawn).sum(axis=1)
-        samples = np.concatenate([samples, drawn[(n_positive > 0) & (n_positive < size)]])
-    return samples

@@ -46,8 +46,7 @@ class Cart(TreeClassifier):
         from cbexp.algorithms.kernels.pruned import grow_pruned
 
         def grow(nodes: np.ndarray, roots: np.ndarray) -> int:
-            roots[0] = 0
-            rows = np.arange(len(table.labels), dtype=np.uint32)
-            return grow_pruned(table, new_workspace(table), rules, rows, np.ones(len(rows)), nodes)
+            roots[0], n_rows = 0, len(table.labels)
+            return grow_pruned(table, new_workspace(table), rules, n_rows, np.ones(n_rows), nodes)
 
         return grow

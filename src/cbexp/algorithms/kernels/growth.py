@@ -3,10 +3,28 @@
 from __future__ import annotations
 
 import numpy as np
+from numba import int64
 
+from cbexp.algorithms.kernels.cuts import uniform
 from cbexp.algorithms.kernels.jit import subroutine
 from cbexp.algorithms.kernels.table import Table, Workspace
 from cbexp.algorithms.kernels.walk import partition
+
+
+@subroutine
+def draw_rows(work: Workspace, n_drawn: int, replace: bool) -> int:
+    """Put a sample's distinct rows in the workspace, weighted by multiplicity, and count them."""
+    n_rows, n_kept = len(work.rows), 0
+    for row in range(n_rows):
+        work.weight[row] = 0.0
+    for _ in range(n_drawn if replace else 0):
+        work.weight[int64(uniform(work.random) * n_rows)] += 1.0
+    for row in range(n_rows):
+        if not replace:
+            work.weight[row] = uniform(work.random) * (n_rows - row) < n_drawn - n_kept
+        work.rows[n_kept] = row
+        n_kept += work.weight[row] > 0
+    return n_kept
 
 
 @subroutine

@@ -36,4 +36,6 @@ def subroutine(function: Callable[..., Any]) -> Any:
 
 def approximate_subroutine(function: Callable[..., Any]) -> Any:
     """Compile a subroutine whose arithmetic may be reordered, so that its loops vectorise."""
-    return kernel(function, no_cpython_wrapper=True, fastmath=True)
+    return kernel(
+        function, no_cpython_wrapper=True, fastmath={"reassoc", "contract", "nnan", "nsz"}
+    )

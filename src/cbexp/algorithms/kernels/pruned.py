@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numba import int32, int64
 
-from cbexp.algorithms.kernels.growth import make_leaf, split_leaf
+from cbexp.algorithms.kernels.growth import draw_rows, make_leaf, split_leaf
 from cbexp.algorithms.kernels.jit import kernel, subroutine
 from cbexp.algorithms.kernels.screen import TOTAL_WEIGHT, screened_split, tally
 from cbexp.algorithms.kernels.table import Rules, Table, Workspace
@@ -96,19 +96,18 @@ def grow_pruned(
     table: Table,
     work: Workspace,
     rules: Rules,
-    rows: np.ndarray,
+    n_rows: int,
     weights: np.ndarray,
     tree: np.ndarray,
 ) -> int:
-    """Grow a tree whose values are weighted shares of the positive class; return its size."""
-    total = 0.0
+    """Grow a tree of weighted class shares on the workspace's first rows; return its size."""
+    rows, total = work.rows[:n_rows], 0.0
     for row in rows:
         total += weights[row]
-    for index in range(len(rows)):
-        row = work.rows[index] = rows[index]
+    for row in rows:
         work.weight[row] = int64(weights[row] / total * TOTAL_WEIGHT) + 1
         work.target[row] = work.weight[row] * table.labels[row]
-    size = _grow(table, work, rules, len(rows), tree)
+    size = _grow(table, work, rules, n_rows, tree)
     for index in range(size):
         tree[index].value /= tree[index].weight
         tree[index].weight /= TOTAL_WEIGHT
@@ -120,18 +119,23 @@ def adaboost(
     table: Table,
     work: Workspace,
     rules: Rules,
-    samples: np.ndarray,
+    n_drawn: int,
     nu: float,
     weights: np.ndarray,
     votes: np.ndarray,
     nodes: np.ndarray,
     roots: np.ndarray,
 ) -> int:
-    """Run one round on each sample of rows, and return the number of nodes written."""
+    """Run one round for each root, and return the number of nodes written."""
     n_nodes = 0
-    for round_ in range(len(samples)):
+    for round_ in range(len(roots)):
         tree = nodes[n_nodes:]
-        size = grow_pruned(table, work, rules, samples[round_], weights, tree)
+        n_positive = 0
+        while n_positive == 0 or n_positive == n_drawn:
+            n_positive = 0
+            for row in work.rows[: draw_rows(work, n_drawn, np.bool_(False))]:
+                n_positive += table.labels[row]
+        size = grow_pruned(table, work, rules, n_drawn, weights, tree)
         for index in range(size):
             tree[index].value = 1.0 if tree[index].value > 0.5 else -1.0
         for row in range(len(votes)):

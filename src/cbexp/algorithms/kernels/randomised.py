@@ -8,7 +8,7 @@ import numpy as np
 from numba import int64
 
 from cbexp.algorithms.kernels.cuts import best_cut, random_cut, uniform
-from cbexp.algorithms.kernels.growth import make_leaf, split_leaf
+from cbexp.algorithms.kernels.growth import draw_rows, make_leaf, split_leaf
 from cbexp.algorithms.kernels.jit import kernel, subroutine
 from cbexp.algorithms.kernels.table import Rules, Table, Workspace
 from cbexp.algorithms.kernels.walk import add_tree
@@ -69,22 +69,6 @@ def _grow(table: Table, work: Workspace, rules: Rules, n_rows: int, tree: np.nda
     return size
 
 
-@subroutine
-def _sample(work: Workspace, n_drawn: int, replace: bool) -> int:
-    """Draw rows, weighted by how often they are drawn, and count the distinct ones."""
-    n_rows, n_kept = len(work.rows), 0
-    for row in range(n_rows):
-        work.weight[row] = 0.0
-    for _ in range(n_drawn if replace else 0):
-        work.weight[int64(uniform(work.random) * n_rows)] += 1.0
-    for row in range(n_rows):
-        if not replace:
-            work.weight[row] = uniform(work.random) * (n_rows - row) < n_drawn - n_kept
-        work.rows[n_kept] = row
-        n_kept += work.weight[row] > 0
-    return n_kept
-
-
 @kernel
 def forest(
     table: Table,
@@ -98,7 +82,7 @@ def forest(
     """Grow a tree of class shares for each root, and return the number of nodes written."""
     n_nodes = 0
     for number in range(len(roots)):
-        n_rows = _sample(work, n_drawn, replace)
+        n_rows = draw_rows(work, n_drawn, replace)
         for row in work.rows[:n_rows]:
             work.target[row] = work.weight[row] * table.labels[row]
         tree = nodes[n_nodes:]
@@ -124,7 +108,7 @@ def gradient_boost(
     """Fit a tree to the residuals for each root, and return the number of nodes written."""
     n_nodes = 0
     for number in range(len(roots)):
-        n_rows = _sample(work, n_drawn, np.bool_(False))
+        n_rows = draw_rows(work, n_drawn, np.bool_(False))
         for row in work.rows[:n_rows]:
             work.target[row] = table.labels[row] - 1 / (1 + math.exp(-margins[row]))
         tree = nodes[n_nodes:]

@@ -8,7 +8,7 @@ whose ceiling is below a gain already found is skipped, which cannot change the 
 from __future__ import annotations
 
 import numpy as np
-from numba import float32, int32, int64
+from numba import float32, int32, int64, uint64
 
 from cbexp.algorithms.kernels.cuts import TIE, best_cut
 from cbexp.algorithms.kernels.jit import approximate_subroutine, subroutine
@@ -32,43 +32,47 @@ def tally(table: Table, work: Workspace, rows: np.ndarray, sign: int) -> None:
 
 @approximate_subroutine
 def _coarse_gain(positive: int, negative: int, all_positive: int, all_negative: int) -> float:
-    left_1, right_1 = float32(int32(positive)), float32(int32(all_positive - positive))
-    left_0, right_0 = float32(int32(negative)), float32(int32(all_negative - negative))
+    left_1, left_0 = float32(positive), float32(negative)
+    right_1, right_0 = float32(all_positive) - left_1, float32(all_negative) - left_0
     contrast = left_1 * right_0 - right_1 * left_0
     return contrast * contrast / ((left_1 + left_0) * (right_1 + right_0) + float32(1))
 
 
 @approximate_subroutine
 def _find_ceilings(divisible: np.ndarray, work: Workspace, n_rows: int, min_leaf: int) -> None:
-    """Each column's ceiling on gain times node weight, in the histogram's units."""
+    """Each column's ceiling on gain times node weight, in the histogram's units.
+
+    Everything in the inner loop is 32 bits wide, so that it handles eight columns at a time.
+    """
     n_bins, n_columns = divisible.shape
     positives, negatives, counts = work.running[0], work.running[1], work.running[2]
     ceiling = work.ceiling
     all_positive = all_negative = 0
     for index in range(n_bins):
-        all_negative += int32(work.histogram[0, index * n_columns])
-        all_positive += int32(work.histogram[1, index * n_columns])
+        all_negative += work.halves[0, 2 * index * n_columns]
+        all_positive += work.halves[1, 2 * index * n_columns]
     for column in range(n_columns):
         positives[column] = negatives[column] = counts[column] = ceiling[column] = 0
     fewest, most = int32(min_leaf), int32(n_rows - min_leaf)
     for index in range(n_bins):
-        bin_0 = work.histogram[0, index * n_columns :]
-        bin_1 = work.histogram[1, index * n_columns :]
+        bin_0 = work.halves[0, 2 * index * n_columns :]
+        bin_1 = work.halves[1, 2 * index * n_columns :]
         bin_divisible = divisible[index]
         for column in range(n_columns):
-            added = int32((bin_0[column] + bin_1[column]) >> 32)
-            positive = int32(positives[column] + bin_1[column])
-            negative = int32(negatives[column] + bin_0[column])
+            weight_at, count_at = uint64(2 * column), uint64(2 * column + 1)
+            added = int32(bin_0[count_at] + bin_1[count_at])
+            positive = int32(positives[column] + bin_1[weight_at])
+            negative = int32(negatives[column] + bin_0[weight_at])
             count = int32(counts[column] + added)
-            cut_inside = (bin_divisible[column] != 0) & (added > int32(1))
-            least_positive = positives[column] if cut_inside else positive
-            least_negative = negatives[column] if cut_inside else negative
-            least_count = counts[column] if cut_inside else count
+            inside = int32(bin_divisible[column] & -int32(added > int32(1)))
+            least_positive = int32(positive - (bin_1[weight_at] & inside))
+            least_negative = int32(negative - (bin_0[weight_at] & inside))
+            allowed = (count >= fewest) & (int32(count - (added & inside)) <= most)
             one = _coarse_gain(positive, least_negative, all_positive, all_negative)
             other = _coarse_gain(least_positive, negative, all_positive, all_negative)
-            gain = one if one > other else other
-            raises = (count >= fewest) & (least_count <= most) & (gain > ceiling[column])
-            ceiling[column] = gain if raises else ceiling[column]
+            gain, highest = (one if one > other else other) * float32(allowed), ceiling[column]
+            # A plain maximum compiles to a masked store, which doubles the time on AMD processors.
+            ceiling[column] = (gain + highest + abs(gain - highest)) * float32(0.5)
             positives[column], negatives[column], counts[column] = positive, negative, count
 
 

@@ -18,7 +18,7 @@ class Table(NamedTuple):
     place: np.ndarray  # [column, row]: the inverse of `order`
     level: np.ndarray  # [column, place]: how many distinct values are lower
     cell: np.ndarray  # [row, column]: where the row falls in a flattened [bin, column] histogram
-    divisible: np.ndarray  # [bin, column]: whether the bin holds more than one distinct value
+    divisible: np.ndarray  # [bin, column]: all bits set if the bin holds several distinct values
 
 
 class Rules(NamedTuple):
@@ -43,6 +43,7 @@ class Workspace(NamedTuple):
     pending: np.ndarray  # [node, 4]: the nodes still to visit, with their spans of `rows`
     columns: np.ndarray
     histogram: np.ndarray  # [class, bin * column]
+    halves: np.ndarray  # the same memory as 32-bit pairs of weight and count
     running: np.ndarray  # [3, column]
     ceiling: np.ndarray  # [column]
     cost: np.ndarray  # [node]
@@ -63,7 +64,7 @@ def sort_table(values: np.ndarray, labels: np.ndarray) -> Table:
         np.cumsum(ranked[1:] != ranked[:-1], out=level[column, 1:])
         bins = _bin_levels(np.bincount(level[column]), n_bins)
         cell[order[column], column] = bins[level[column]] * n_columns + column
-        divisible[:, column] = np.bincount(bins, minlength=n_bins) > 1
+        divisible[:, column] = np.where(np.bincount(bins, minlength=n_bins) > 1, -1, 0)
     return Table(values, labels.astype(np.uint8), order, place, level, cell, divisible)
 
 
@@ -77,15 +78,17 @@ def _bin_levels(counts: np.ndarray, n_bins: int) -> np.ndarray:
 
 def new_workspace(table: Table, seed: int | None = 0) -> Workspace:
     n_rows, n_columns = table.values.shape
+    histogram = np.empty((2, table.divisible.size), np.int64)
     return Workspace(
-        rows=np.empty(n_rows, np.uint32),
+        rows=np.arange(n_rows, dtype=np.uint32),
         weight=np.empty(n_rows),
         target=np.empty(n_rows),
         spare=np.empty(n_rows, np.uint32),
         marks=np.zeros(n_rows // 64 + 1, np.uint64),
         pending=np.empty((2 * n_rows, 4), np.int64),
         columns=np.arange(n_columns),
-        histogram=np.empty((2, table.divisible.size), np.int64),
+        histogram=histogram,
+        halves=histogram.view(np.int32),
         running=np.empty((3, n_columns), np.int32),
         ceiling=np.empty(n_columns, np.float32),
         cost=np.empty(2 * n_rows),
