@@ -30,7 +30,7 @@ class LightGBM(Booster):
         "learning_rate", "num_leaves", "max_depth", "max_bin", "min_data_in_bin",
         "min_child_samples", "min_child_weight", "min_split_gain", "max_delta_step", "subsample",
         "subsample_freq", "colsample_bytree", "colsample_bynode", "reg_alpha", "reg_lambda",
-        "path_smooth", "extra_trees", "scale_pos_weight",
+        "path_smooth", "extra_trees", "scale_pos_weight", "monotone_constraints",
     ]  # fmt: skip
 
     def _prepare(self, features: np.ndarray, labels: np.ndarray) -> LastResult:

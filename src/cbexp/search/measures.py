@@ -12,6 +12,7 @@ from cbexp.dataset import HOLDOUT, Comparator, Dataset
 from cbexp.search.predictions import CV, baselines
 from cbexp.stats import metrics, within
 from cbexp.stats.bootstrap import bootstrap_interval
+from cbexp.stats.calibration import calibration_metrics
 
 Metrics = dict[str, float]
 
@@ -77,6 +78,7 @@ def run_metrics(predictions: pd.DataFrame, dataset: Dataset, within_column: str 
     for part, rows in predictions.groupby("part", sort=False):
         scored = Scored.of(rows, within_column if part == CV else None)
         values = _with_counts(scored) | _against(scored, rows, baselines(dataset))
+        values |= calibration_metrics(scored.labels, scored.scores)
         if dataset.confounder:
             inside = Scored.of(rows, dataset.confounder).measure()
             values[f"within_{dataset.confounder}_roc_auc"] = inside.get("roc_auc", np.nan)

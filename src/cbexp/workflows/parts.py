@@ -27,6 +27,7 @@ STORED_CLASSES = {
     "Cart": "cbexp.algorithms.cart",
     "ElasticNet": "cbexp.algorithms.elastic_net",
     "ElasticNetCV": "cbexp.algorithms.elastic_net",
+    "Ensemble": "cbexp.algorithms.ensemble",
     "GradientBoosting": "cbexp.algorithms.gbm",
     "LightGBM": "cbexp.algorithms.lightgbm",
     "NearestNeighbours": "cbexp.algorithms.knn",

@@ -14,6 +14,7 @@ from cbexp.config import to_yaml
 from cbexp.dataset import HOLDOUT
 from cbexp.files.writing import write_table
 from cbexp.model.storage import save_model
+from cbexp.report.reliability import reliability_png, reliability_table
 from cbexp.search.cell import Cell
 from cbexp.search.fingerprint import code_hash, library_versions
 from cbexp.search.measures import run_metrics
@@ -45,6 +46,9 @@ def record_outcome(entry: Entry, outcome: Outcome) -> None:
     entry.metrics |= {name: value for name, value in evaluation.metrics.items() if pd.notna(value)}
     entry.metrics["cpu_seconds"] = sum(result.seconds for result in outcome.results)
     tables = {**diagnostic_tables(cell, outcome.results), **evaluation.tables}
+    tables["reliability"] = reliability_table(predictions)
+    if cell.recipe.calibration.needs_scores:
+        (entry.folder / "reliability.png").write_bytes(reliability_png(tables["reliability"]))
     for name, table in {"predictions": predictions, **tables}.items():
         write_table(table, entry.folder / f"{name}.csv")
     _store_model(entry, cell, final.chain or b"", predictions)

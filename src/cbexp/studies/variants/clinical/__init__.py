@@ -1,0 +1,1 @@
+"""What scores mean for patients and cohorts."""
