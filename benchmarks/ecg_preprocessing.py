@@ -1,7 +1,6 @@
 """Preprocess a 30-minute, 12-lead, 1,000 Hz record, beside the same steps in plain SciPy."""
 
 import time
-from collections.abc import Callable
 
 import numpy as np
 from scipy import signal
@@ -20,21 +19,22 @@ def plain_scipy(lead: np.ndarray) -> np.ndarray:
     return signal.decimate(np.clip(lead, *np.percentile(lead, (0.05, 99.95))), 2)
 
 
-def timed(steps: Callable[[np.ndarray], np.ndarray], leads: np.ndarray) -> tuple[float, np.ndarray]:
-    start = time.process_time()
-    output = [steps(lead) for lead in leads]
-    return time.process_time() - start, np.stack(output)
-
-
 def main() -> None:
     tests = [SimulatedRecord(seed, 70, -0.1).render(LEADS) for seed in range(3)]
     leads = signal.resample_poly(np.hstack(tests), 2, 1, axis=1)[:, :SAMPLES].round(3)
     preprocess(leads[0, :10_000], 1000)  # Load the compiled kernels.
-    plain_seconds, expected = timed(plain_scipy, leads)
-    seconds, output = timed(lambda lead: preprocess(lead, 1000), leads)
+    plain_seconds = seconds = difference = 0.0
+    for lead in leads:
+        start = time.process_time()
+        expected = plain_scipy(lead)
+        middle = time.process_time()
+        output = preprocess(lead, 1000)
+        seconds += time.process_time() - middle
+        plain_seconds += middle - start
+        difference = max(difference, np.abs(output - expected).max())
     print(f"plain SciPy  {plain_seconds:.2f} s of CPU")
     print(f"cbexp        {seconds:.2f} s of CPU, {plain_seconds / seconds:.2f} times as fast")
-    print(f"largest difference  {np.abs(output - expected).max():.1e} mV")
+    print(f"largest difference  {difference:.1e} mV")
 
 
 if __name__ == "__main__":

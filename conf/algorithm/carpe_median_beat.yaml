@@ -6,10 +6,11 @@ estimator:
   extra_trees: true
   bootstrap: false
   subsample: 1.0
+  max_features: 0.1
 transformer:
   view: median_beat
 space:
-  max_features: {choices: [0.1, 0.3]}
+  transformer.preprocessing: {choices: [raw, paper]}
   min_leaf: {choices: [2, 6]}
 sampler: grid
 seconds_per_fit: 1.0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -37,6 +37,12 @@ def sources(rows: pd.DataFrame, leads: Sequence[str], resting: bool) -> list[Sou
         Source(record, tuple(leads), resting, Marks(*(None if np.isnan(s) else s for s in seconds)))
         for record, seconds in zip(rows["record"], marks, strict=True)
     ]
+
+
+def _each(view: Callable[[Ecg], Any], ecgs: Sequence[Ecg]) -> list[Any]:
+    """Visits in a random order, so that workers fill the cache together and not all alike."""
+    found = {row: view(ecgs[row]) for row in np.random.default_rng().permutation(len(ecgs))}
+    return [found[row] for row in range(len(ecgs))]
 
 
 @dataclass(eq=False, repr=False)
@@ -101,13 +107,12 @@ class PatientFeatures(Standardiser):
         clinical = super().matrix(rows) if self.features else np.zeros((len(rows), 1))
         if self.view != "median_beat" or not self.leads_read:
             return clinical
-        return np.hstack([clinical, [ecg.beat_shapes().flatten() for ecg in self._ecgs(rows)]])
+        return np.hstack([clinical, _each(Ecg.beat_shapes, self._ecgs(rows))])
 
     def get_feature_names_out(self) -> np.ndarray:
         if self.view == "st_change":
             return np.array(["{} {} {} ms".format(*setting) for setting in GRID])
-        shapes = shape_names(self.resting) if self.view == "median_beat" else []
-        beats = [f"{lead}.{name}" for lead in self.leads_read for name in shapes]
+        beats = shape_names(self.leads_read, self.resting) if self.view == "median_beat" else []
         return np.array([*(self.features or ["constant"]), *beats])[self.kept_]
 
     def example_rows(self) -> pd.DataFrame:
@@ -125,17 +130,19 @@ class PatientFeatures(Standardiser):
     def _output(
         self, rows: pd.DataFrame, scaled: np.ndarray, auxiliary: dict[str, np.ndarray]
     ) -> np.ndarray | Patients:
-        if self.view == "st_change":
-            if not self.leads_read:
-                return np.zeros((len(rows), len(GRID)))
-            changes = (ecg.st_changes(self.st_ms, self.pr_is_window) for ecg in self._ecgs(rows))
-            return np.array([by_lead.mean(axis=0) for by_lead in changes])
-        if self.view != "sequences":
+        if self.view in ("clinical", "median_beat"):
             return scaled
+        ecgs = self._ecgs(rows) if self.leads_read else []
+        if self.view == "st_change":
+            if not ecgs:
+                return np.zeros((len(rows), len(GRID)))
+            settings = self.st_ms, self.pr_is_window
+            return np.array(_each(lambda ecg: ecg.st_changes(*settings).mean(axis=0), ecgs))
+        _each(lambda ecg: len(ecg.sequences()), ecgs)  # Fills the cache that batches are read from.
         spread = np.nan_to_num(self.deviation_, posinf=0)
         return Patients(
             scaled if self.scale_clinical else scaled * spread + self.mean_,
-            self._ecgs(rows) if self.leads_read else [None] * len(rows),
+            ecgs or [None] * len(rows),
             rows.reindex(columns=[ESTIMATE])[ESTIMATE].to_numpy(dtype=float) / 100,
             pd.factorize(rows.get("patient", rows.index))[0],
             auxiliary,

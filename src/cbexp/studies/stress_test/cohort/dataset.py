@@ -35,7 +35,8 @@ def load_cohort(config: Config) -> Dataset:
         raise ConfigError("grouping.leads takes a list, such as [V4,V6].")
     simulated = data["simulated"] or grouping["path"] is None
     if simulated:
-        rows = simulate_cohort(data.get("seed", 0), data.get("scale", 1.0)).assign(problem="")
+        settings = data.get("seed", 0), data.get("scale", 1.0), data.get("signal") == []
+        rows = simulate_cohort(*settings).assign(problem="")
         others: list[str] = []
     else:
         rows, others = read_cohort(grouping, with_other_columns=feature_set == "available")

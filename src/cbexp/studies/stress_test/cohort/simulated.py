@@ -20,10 +20,11 @@ _SYMPTOMS = ("typical", "atypical", "non-anginal", "dyspnoea", "none")
 _STRESS_TYPES = ("exercise", "adenosine", "dobutamine", "regadenoson", "combined")
 
 
-def simulate_cohort(seed: int = 0, scale: float = 1.0) -> pd.DataFrame:
+def simulate_cohort(seed: int = 0, scale: float = 1.0, shuffled: bool = False) -> pd.DataFrame:
     """Development, later and external patients. The external ones are younger and healthier.
 
     `planted` is the probability that the ECG and the clinical variables hold between them.
+    `shuffled` deals the labels out at random, so that nothing predicts them.
     """
     rng = np.random.default_rng(seed)
     part = np.repeat(list(SIZES), [round(scale * size) for size in SIZES.values()])
@@ -50,7 +51,7 @@ def simulate_cohort(seed: int = 0, scale: float = 1.0) -> pd.DataFrame:
     return patients.assign(
         id=names,
         patient=names,
-        label=label,
+        label=rng.permutation(label) if shuffled else label,
         part=part,
         record=[record.reference for record in records],
         cardiologist_percent=(100 * expit(judgement)).round(),

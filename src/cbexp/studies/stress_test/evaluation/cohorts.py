@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cbexp.stats.metrics import pr_auc, roc_auc
+from cbexp.stats.metrics import pr_auc, ranking_metrics, roc_auc
+from cbexp.studies.stress_test.evaluation.subgroups import MODEL
 
 _QUANTILES = {"p05": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
 
@@ -25,6 +26,15 @@ def characteristics(patients: pd.DataFrame, variables: Sequence[str]) -> pd.Data
             else:
                 rows.append(row | {key: values.quantile(q) for key, q in _QUANTILES.items()})
     return pd.DataFrame(rows, columns=["variable", "part", "n", "missing", "share", *_QUANTILES])
+
+
+def site_table(scored: pd.DataFrame) -> pd.DataFrame:
+    """The model's ranking inside each site, where recognising the site earns nothing."""
+    return pd.DataFrame(
+        {"site": site, "n": len(rows), "prevalence": rows["label"].mean()}
+        | ranking_metrics(rows["label"].to_numpy(), rows[MODEL].to_numpy())
+        for site, rows in scored.groupby("site")
+    )
 
 
 def upsample(labels: np.ndarray, prevalence: float, repetitions: int, seed: int = 0) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from cbexp.dataset import HOLDOUT, Config, Dataset, Evaluation
+from cbexp.stats.metrics import RANKING
 from cbexp.studies.stress_test.cohort.columns import CLINICAL, ESTIMATE
 from cbexp.studies.stress_test.evaluation import cohorts, decisions
 from cbexp.studies.stress_test.evaluation.diagnostics import PARTS
@@ -45,8 +46,11 @@ def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Eva
     tables = {name: _stacked(pieces) for name, pieces in by_part.items() if pieces}
     tables["cohort"] = cohorts.characteristics(frame, [name for name in described if name in frame])
     tables["excluded"] = pd.DataFrame(dataset.excluded.items(), columns=["id", "reason"])
-    filled = {name: table for name, table in tables.items() if len(table)}
-    return Evaluation(_rule_out_metrics(tables["rule_out"]), filled)
+    metrics = _rule_out_metrics(tables["rule_out"])
+    if "site" in once:
+        tables["sites"] = cohorts.site_table(parts[_CV])
+        metrics |= {f"{_CV}.site_mean.{name}": tables["sites"][name].mean() for name in RANKING}
+    return Evaluation(metrics, {name: table for name, table in tables.items() if len(table)})
 
 
 def _exercise_prevalence(tested: pd.DataFrame) -> float:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import product
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -15,12 +18,24 @@ _MEASURES = (
     *("rate", "qrs_ms", "qt_ms", "r", "s", "qrs_area"),
     *("j", "st_40", "st_80", "st_slope", "t_highest", "t_lowest", "t_area", "t_over_qrs"),
 )
+_ACROSS_LEADS = ("min", "max", "mean")
 _PER_BEAT = (*(f"at_{ms}ms" for ms in _OUTLINE_MS), *_MEASURES)
 
 
-def shape_names(resting: bool) -> list[str]:
+def shape_names(leads: Sequence[str], resting: bool) -> list[str]:
+    """The names of the values that `join_leads` gives."""
     phases = ["rest"] if resting else ["pre", "stress_change", "recovery_change"]
-    return [f"{phase}.{name}" for phase in phases for name in _PER_BEAT]
+    rows = [*leads, *_ACROSS_LEADS] if len(leads) > 1 else leads
+    return [".".join(parts) for parts in product(rows, phases, _PER_BEAT)]
+
+
+def join_leads(shapes: np.ndarray, leads: Sequence[str]) -> np.ndarray:
+    """Each lead's shape, then the extremes and mean over leads, as ischaemia may show in any."""
+    if len(leads) == 1:
+        return shapes.flatten()
+    # aVR faces away from the others, so it is read upside down.
+    alike = shapes * np.array([[-1 if lead.casefold() == "avr" else 1] for lead in leads])
+    return np.concatenate([*shapes, *(getattr(np, way)(alike, axis=0) for way in _ACROSS_LEADS)])
 
 
 def beat_shape(lead: np.ndarray, found: Survey) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from cbexp.errors import InputError
 from cbexp.studies.stress_test.signal import records
-from cbexp.studies.stress_test.signal.beat_shape import beat_shape
+from cbexp.studies.stress_test.signal.beat_shape import beat_shape, join_leads
 from cbexp.studies.stress_test.signal.cache import cached_array
 from cbexp.studies.stress_test.signal.phases import sequence_samples
 from cbexp.studies.stress_test.signal.preprocessing import preprocess
@@ -37,8 +37,8 @@ class Ecg:
         return self._view(("sequences", self.backward), cut)
 
     def beat_shapes(self) -> np.ndarray:
-        """The values of `shape_names`, one lead a row."""
-        return self._view("beat_shape", beat_shape)
+        """The values of `shape_names`."""
+        return join_leads(np.asarray(self._view("beat_shape", beat_shape)), self.leads)
 
     def st_changes(self, st_ms: int, pr_is_window: bool) -> np.ndarray:
         """The values of the ST-depression grid, one lead a row."""
