@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from cbexp.algorithms.protocol import Params, PreparedFold, prepare_fold
 from cbexp.search.folds import Fold
@@ -80,7 +82,9 @@ class InnerLoop:
     def _score(self, setting: str, trials: list[Params]) -> None:
         try:
             asked = [split_params(trial)[1] for trial in trials]
-            scores = np.hstack([fold.score_trials(asked) for fold in self._prepared(setting)])
+            # A trial that did not converge is judged by its scores like any other.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                scores = np.hstack([fold.score_trials(asked) for fold in self._prepared(setting)])
             if not np.isfinite(scores).all():
                 raise ValueError("the estimator gave scores that are not numbers")
         except Exception as error:  # A user's estimator may raise anything.
