@@ -11,6 +11,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from cbexp.algorithms.kernels.jit import subroutine
 from cbexp.algorithms.kernels.table import Table, Workspace
+from cbexp.algorithms.kernels.walk import partition
 
 TIE = 1 + 1e-12
 """Gains closer than this ratio differ only by rounding, and the earlier cut keeps its place."""
@@ -100,14 +101,12 @@ def random_cut(
         low = values[row] if values[row] < low else low
         high = values[row] if values[row] > high else high
     threshold = low + uniform(work.random) * (high - low)
-    left_weight = left_target = 0.0
-    n_left = 0
-    for row in rows:
-        goes_left = values[row] <= threshold
-        n_left += goes_left
-        left_weight += goes_left * work.weight[row]
-        left_target += goes_left * work.target[row]
+    n_left = partition(values, threshold, rows, work.spare)
     if n_left < min_leaf or len(rows) - n_left < min_leaf:
         return 0.0, 0.0
+    left_weight = left_target = 0.0
+    for row in rows[:n_left]:
+        left_weight += work.weight[row]
+        left_target += work.target[row]
     contrast = left_target * weight - target * left_weight
     return contrast * contrast / (left_weight * (weight - left_weight) * weight), threshold
