@@ -5,7 +5,7 @@ space:
   l1_ratio: {low: 0.01, high: 1.0, log: true}
   step: {low: 15, high: 60, step: 5}
 path: step
-seconds_per_fit: 0.005
+seconds_per_fit: 0.002
 paper:
   sampler: random
   trials: 100
@@ -14,4 +14,4 @@ paper:
   space:
     l1_ratio: {low: 0.0, high: 1.0}
   path: null
-  seconds_per_fit: 0.04
+  seconds_per_fit: 0.03

@@ -3,12 +3,12 @@ estimator:
   _target_: cbexp.algorithms.gbm.GradientBoosting
   max_features: 0.15
 space:
-  n_estimators: {low: 50, high: 500, step: 50}
-  learning_rate: {low: 0.005, high: 0.1, log: true}
-  max_depth: {low: 1, high: 5}
+  n_estimators: {low: 100, high: 400, step: 25}
+  learning_rate: {low: 0.01, high: 0.08, log: true}
+  max_depth: {low: 2, high: 5}
   min_leaf: {low: 3, high: 20, log: true}
 path: n_estimators
-seconds_per_fit: 0.02
+seconds_per_fit: 0.015
 paper:
   sampler: random
   trials: 200
@@ -16,4 +16,4 @@ paper:
   space:
     n_estimators: {low: 200, high: 2500}
     learning_rate: {low: 0.01, high: 0.9}
-  seconds_per_fit: 0.05
+  seconds_per_fit: 0.07

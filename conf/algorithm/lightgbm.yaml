@@ -5,11 +5,11 @@ estimator:
   max_bin: 63
   subsample_freq: 1
 space:
-  n_estimators: {low: 20, high: 200, step: 20}
-  learning_rate: {low: 0.02, high: 0.2, log: true}
-  num_leaves: {low: 4, high: 32, log: true}
+  n_estimators: {low: 30, high: 150, step: 10}
+  learning_rate: {low: 0.03, high: 0.15, log: true}
+  num_leaves: {low: 4, high: 24, log: true}
   min_child_samples: {low: 5, high: 30, log: true}
   subsample: {low: 0.5, high: 1.0}
-  colsample_bytree: {low: 0.1, high: 0.5}
+  colsample_bytree: {low: 0.1, high: 0.4}
 path: n_estimators
-seconds_per_fit: 0.025
+seconds_per_fit: 0.028

@@ -3,7 +3,7 @@ estimator:
   _target_: cbexp.algorithms.svm.Svm
 space:
   C: {low: 0.1, high: 30.0, log: true}
-  gamma: {low: 0.05, high: 5.0, log: true}
+  gamma: {low: 0.05, high: 2.0, log: true}
 max_rows: 5000
 seconds_per_fit: 0.003
 paper:
