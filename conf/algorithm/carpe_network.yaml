@@ -5,6 +5,7 @@ estimator:
   architecture: published
 transformer:
   view: sequences
+  scale_clinical: false # as in the released code
 space:
   transformer.lead: {choices: "${grouping.leads}"}
   transformer.preprocessing: {choices: [raw, bandpass+baseline, paper]}
@@ -20,7 +21,3 @@ second_stage:
     type_weight: {choices: [0, 0.25, 0.5, 0.75, 1]}
 sampler: grid
 seconds_per_fit: 1.0e+6
-paper:
-  transformer:
-    view: sequences
-    scale_clinical: false
