@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_BINS = 256
+_BLOCK_CELLS = 2**18  # Columns are sorted a few at a time, which bounds the temporary arrays.
 
 
 class Table(NamedTuple):
@@ -55,25 +56,35 @@ def sort_table(values: np.ndarray, labels: np.ndarray) -> Table:
     n_bins = min(MAX_BINS, int(np.sqrt(n_rows)) + 1)
     order, place, level = np.empty((3, n_columns, n_rows), np.uint32)
     cell = np.empty((n_rows, n_columns), np.uint32)
-    divisible = np.empty((n_bins, n_columns), np.int32)
-    for column in range(n_columns):
-        order[column] = np.argsort(values[:, column], kind="stable")
-        place[column, order[column]] = np.arange(n_rows)
-        ranked = values[order[column], column]
-        level[column, 0] = 0
-        np.cumsum(ranked[1:] != ranked[:-1], out=level[column, 1:])
-        bins = _bin_levels(np.bincount(level[column]), n_bins)
-        cell[order[column], column] = bins[level[column]] * n_columns + column
-        divisible[:, column] = np.where(np.bincount(bins, minlength=n_bins) > 1, -1, 0)
+    divisible = np.zeros((n_bins, n_columns), np.int32)
+    width = max(1, _BLOCK_CELLS // n_rows)
+    for start in range(0, n_columns, width):
+        block = slice(start, start + width)
+        columns = np.arange(n_columns)[block, None]
+        order[block], level[block] = _sort(values.T[block].copy())
+        np.put_along_axis(place[block], order[block], np.arange(n_rows, dtype=np.uint32), axis=1)
+        cells = _bins(level[block], n_bins) * n_columns + columns
+        cell[:, block] = np.take_along_axis(cells, place[block], axis=1).T
+        divides = (np.diff(cells) == 0) & (np.diff(level[block]) != 0)
+        divisible.ravel()[cells[:, 1:][divides]] = -1
     return Table(values, labels.astype(np.uint8), order, place, level, cell, divisible)
 
 
-def _bin_levels(counts: np.ndarray, n_bins: int) -> np.ndarray:
-    """Each distinct value's bin. Bins hold about equally many rows and never divide a tie."""
-    if len(counts) <= n_bins:
-        return np.arange(len(counts))
-    ends = counts.cumsum()
-    return (2 * ends - counts) * n_bins // (2 * ends[-1])
+def _sort(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's order and levels. Ties are put in row order, so every processor agrees."""
+    level = np.zeros(columns.shape, np.int64)
+    np.cumsum(np.diff(np.sort(columns)) != 0, axis=1, out=level[:, 1:])
+    # Two vectorised sorts are quicker than one stable sort.
+    return np.sort(level << 32 | np.argsort(columns)) & 0xFFFFFFFF, level
+
+
+def _bins(level: np.ndarray, n_bins: int) -> np.ndarray:
+    """Each place's bin. Bins hold about equally many rows and never divide a tie."""
+    n_columns, n_rows = level.shape
+    ties = level + n_rows * np.arange(n_columns)[:, None]
+    counts = np.bincount(ties.ravel(), minlength=level.size).reshape(level.shape)
+    by_middle = (2 * counts.cumsum(axis=1) - counts) * n_bins // (2 * n_rows)
+    return np.where(level[:, -1:] < n_bins, level, by_middle.take(ties))
 
 
 def new_workspace(table: Table, seed: int | None = 0) -> Workspace:
