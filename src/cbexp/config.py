@@ -16,6 +16,7 @@ from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
@@ -156,7 +157,7 @@ def _loader(config_dirs: Sequence[str | Path]) -> ConfigLoaderImpl:
     search_path = create_config_search_path(str(_ROOT / "conf"))
     for folder in (Path(folder).resolve() for folder in config_dirs):
         _check_own_folder(folder)
-        search_path.append("command-line", f"file://{folder}")
+        search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
         # So that `_target_` may name a module that lies beside the YAML files.
         if str(folder) not in sys.path:
             sys.path.append(str(folder))
