@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cbexp.stats.metrics import pr_auc, ranking_metrics, roc_auc
+from cbexp.stats.metrics import RANKING, pr_auc, roc_auc
 from cbexp.studies.stress_test.evaluation.subgroups import MODEL
 
 _QUANTILES = {"p05": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
@@ -32,7 +32,7 @@ def site_table(scored: pd.DataFrame) -> pd.DataFrame:
     """The model's ranking inside each site, where recognising the site earns nothing."""
     return pd.DataFrame(
         {"site": site, "n": len(rows), "prevalence": rows["label"].mean()}
-        | ranking_metrics(rows["label"].to_numpy(), rows[MODEL].to_numpy())
+        | {name: measure(rows["label"], rows[MODEL]) for name, measure in RANKING.items()}
         for site, rows in scored.groupby("site")
     )
 
