@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from cbexp.dataset import POOL, TRAIN, Dataset
 from cbexp.errors import ConfigError, InputError
 from cbexp.search.given_folds import given_folds
 from cbexp.search.settings import Search, Split, Training
+from cbexp.stats.partition import deal, linked_rows, value_codes
 
 _OUTER, _INNER, _SUBSAMPLE, _MODEL = range(4)
 
@@ -45,47 +44,6 @@ def development_rows(dataset: Dataset) -> pd.DataFrame:
     return pd.concat([dataset.part(TRAIN), dataset.part(POOL)], ignore_index=True)
 
 
-def deal(
-    labels: np.ndarray, groups: np.ndarray, folds: int, rng: np.random.Generator
-) -> np.ndarray:
-    """A fold for each row, keeping groups whole and each class as evenly spread as they allow.
-
-    There are never more folds than groups.
-    """
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    positives = np.bincount(codes, weights=labels)
-    shares = np.column_stack([positives, sizes - positives])
-    shares = (shares / np.maximum(shares.sum(axis=0), 1)).tolist()
-    shuffled = rng.permutation(len(sizes))
-    loads = [(0.0, 0.0, 0)] * min(folds, len(sizes))
-    chosen = np.empty(len(sizes), dtype=int)
-    # Largest first, each to the fold that holds least of what the group brings.
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
-        positive, negative = shares[group]
-        costs = [(positive * load[0] + negative * load[1], load[2]) for load in loads]
-        fold = chosen[group] = costs.index(min(costs))
-        load = loads[fold]
-        loads[fold] = (load[0] + positive, load[1] + negative, load[2] + int(sizes[group]))
-    return chosen[codes]
-
-
-def linked_rows(columns: list[np.ndarray]) -> np.ndarray:
-    """A code for each row that is shared by all rows joined through equal codes in any column."""
-    size = len(columns[0])
-    rows = np.tile(np.arange(size), len(columns))
-    values = np.concatenate([codes + size * (1 + i) for i, codes in enumerate(columns)])
-    nodes = size * (1 + len(columns))
-    links = coo_array((np.ones(len(rows)), (rows, values)), shape=(nodes, nodes))
-    return connected_components(links, directed=False)[1][:size]
-
-
-def _codes(column: pd.Series) -> np.ndarray:
-    """Whole numbers below the column's length. A missing value equals nothing."""
-    codes, levels = pd.factorize(column)
-    codes[codes < 0] = len(levels) + np.arange((codes < 0).sum())
-    return codes
-
-
 def split_column(dataset: Dataset, split: Split) -> str | None:
     if split.group and split.group not in dataset.groups:
         raise ConfigError(
@@ -110,8 +68,8 @@ class FoldPlanner:
         self.allowed = self._allowed_rows(dataset, training.leave_out)
         self._require_each_class(self.train, 2, "its training set")
         together = filter(None, ["id", *dataset.keep_together, split_column(dataset, split)])
-        self.keys = [_codes(self.rows[column]) for column in together]
-        self.groups = linked_rows([_codes(pd.Series(key[self.train])) for key in self.keys])
+        self.keys = [value_codes(self.rows[column]) for column in together]
+        self.groups = linked_rows([value_codes(pd.Series(key[self.train])) for key in self.keys])
 
     def plan(self) -> list[Fold]:
         """Every outer fold of every repeat, then the final fit."""
