@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 
@@ -140,6 +141,53 @@ class Evaluation:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
+Source: TypeAlias = Path | pd.DataFrame | Sequence[str]
+"""What a user asks to have scored: a file, a table in memory, or names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A user's input, and what a study may know of the model that is to score it.
+
+    Attributes:
+        source: None asks for everything that the model can score.
+        inputs: The columns that the model reads.
+        about: The model's `about.json`, with its `config` and its `features` by group.
+        training: The fitted rows' `id`, `label`, `part` and strata.
+        options: What the user set for this study, such as the genome `build`.
+    """
+
+    source: Source | None
+    inputs: Sequence[str]
+    about: Mapping[str, Any]
+    training: pd.DataFrame
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """A piece of a user's input, one row a result. All batches have the same columns and types.
+
+    Attributes:
+        given: The user's own columns, indexed from 0. The other parts use this index.
+        numbers: Each result's row number in the file.
+        rows: The model's inputs, for the results that can be scored. With an `id`, training rows
+            are recognised.
+        reasons: Why each of the others cannot be scored.
+        details: Columns that the study adds to the output.
+        notes: Remarks on results, where there are any.
+        no_low_call: For results that must not get the low call, why not.
+    """
+
+    given: pd.DataFrame
+    numbers: Collection[int]
+    rows: pd.DataFrame
+    reasons: pd.Series
+    details: pd.DataFrame | None = None
+    notes: pd.Series | None = None
+    no_low_call: pd.Series | None = None
+
+
 class Study(Protocol):
     """The module `study` of a study's package.
 
@@ -156,6 +204,9 @@ class Study(Protocol):
 
         It travels to workers, so it holds all the data that it needs beyond the rows.
         """
+
+    def read_inputs(self, request: Request) -> Iterator[Batch]:
+        """Every row of a user's input, in order, in at least one batch."""
 
     def evaluate(self, dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
         """What the study reports beyond the engine's metrics, from `predictions.csv` alone."""

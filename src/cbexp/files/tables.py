@@ -26,6 +26,13 @@ MAX_ROWS = 5_000_000
 MAX_CELLS = 100_000_000
 MAX_SIZE = 2 * 2**30
 _CHUNK_CELLS = 500_000
+_PARQUET = (".parquet", ".pq")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_OTHER_SHEETS = (".xls", ".ods", ".numbers")
+
+
+def is_text(path: Path) -> bool:
+    return format_of(path) not in (*_PARQUET, *_WORKBOOKS, *_OTHER_SHEETS)
 
 
 def read_table(path: Path, expect: Collection[str] = ()) -> pd.DataFrame:
@@ -46,17 +53,21 @@ def read_table(path: Path, expect: Collection[str] = ()) -> pd.DataFrame:
 
 
 def read_chunks(
-    path: Path, expect: Collection[str] = (), max_size: float = float("inf")
+    source: Path | pd.DataFrame, expect: Collection[str] = (), max_size: float = float("inf")
 ) -> Iterator[pd.DataFrame]:
     """A table of any length in pieces with equal columns. There is at least one, maybe empty."""
-    path = Path(path)
+    if isinstance(source, pd.DataFrame):
+        names = _checked([str(name).strip() for name in source.columns], Path("The table"))
+        yield source.set_axis(names, axis="columns").set_axis(np.arange(1, len(source) + 1))
+        return
+    path = Path(source)
     form = format_of(path)
-    if form in (".parquet", ".pq"):
+    if form in _PARQUET:
         yield from _parquet_chunks(path, max_size)
         return
-    if form in (".xls", ".ods", ".numbers"):
+    if form in _OTHER_SHEETS:
         raise InputError(f"{path}: save it as .xlsx or .csv.")
-    is_workbook = form in (".xlsx", ".xlsm")
+    is_workbook = form in _WORKBOOKS
     records, separator = (
         (workbook_records(path), "") if is_workbook else text_records(path, max_size)
     )

@@ -8,36 +8,79 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Gene:
+    """A gene on the paper's transcript.
+
+    Attributes:
+        mane: The MANE Select transcript (MANE 1.5), which `MANE_SHIFTS` may number otherwise.
+        to_grch38: What to add to a coding position on GRCh37 (from UCSC's chain files).
+    """
+
     chromosome: str
     transcript: str
     protein: str
     residues: int
+    mane: str
+    to_grch38: int
 
 
 GENES = {
-    "ACTC1": Gene("15", "ENST00000290378", "ENSP00000290378", 377),
-    "CACNA1C": Gene("12", "ENST00000399655", "ENSP00000382563", 2138),
-    "CALM1": Gene("14", "ENST00000356978", "ENSP00000349467", 149),
-    "CALM2": Gene("2", "ENST00000272298", "ENSP00000272298", 149),
-    "CALM3": Gene("19", "ENST00000291295", "ENSP00000291295", 149),
-    "DES": Gene("2", "ENST00000373960", "ENSP00000363071", 470),
-    "GLA": Gene("X", "ENST00000218516", "ENSP00000218516", 429),
-    "KCNH2": Gene("7", "ENST00000262186", "ENSP00000262186", 1159),
-    "KCNQ1": Gene("11", "ENST00000155840", "ENSP00000155840", 676),
-    "LAMP2": Gene("X", "ENST00000200639", "ENSP00000200639", 410),
-    "LMNA": Gene("1", "ENST00000368300", "ENSP00000357283", 664),
-    "MYBPC3": Gene("11", "ENST00000545968", "ENSP00000442795", 1274),
-    "MYH7": Gene("14", "ENST00000355349", "ENSP00000347507", 1935),
-    "MYL2": Gene("12", "ENST00000228841", "ENSP00000228841", 166),
-    "MYL3": Gene("3", "ENST00000395869", "ENSP00000379210", 195),
-    "PLN": Gene("6", "ENST00000357525", "ENSP00000350132", 52),
-    "PRKAG2": Gene("7", "ENST00000287878", "ENSP00000287878", 569),
-    "PTPN11": Gene("12", "ENST00000351677", "ENSP00000340944", 593),
-    "SCN5A": Gene("3", "ENST00000333535", "ENSP00000328968", 2016),
-    "TNNI3": Gene("19", "ENST00000344887", "ENSP00000341838", 210),
-    "TNNT2": Gene("1", "ENST00000367318", "ENSP00000356287", 288),
-    "TPM1": Gene("15", "ENST00000403994", "ENSP00000385107", 284),
+    "ACTC1": Gene("15", "ENST00000290378", "ENSP00000290378", 377, "NM_005159", -292_201),
+    "CACNA1C": Gene("12", "ENST00000399655", "ENSP00000382563", 2138, "NM_000719", -109_166),
+    "CALM1": Gene("14", "ENST00000356978", "ENSP00000349467", 149, "NM_006888", -466_344),
+    "CALM2": Gene("2", "ENST00000272298", "ENSP00000272298", 149, "NM_001743", -227_139),
+    "CALM3": Gene("19", "ENST00000291295", "ENSP00000291295", 149, "NM_005184", -503_257),
+    "DES": Gene("2", "ENST00000373960", "ENSP00000363071", 470, "NM_001927", -864_722),
+    "GLA": Gene("X", "ENST00000218516", "ENSP00000218516", 429, "NM_000169", 745_012),
+    "KCNH2": Gene("7", "ENST00000262186", "ENSP00000262186", 1159, "NM_000238", 302_912),
+    "KCNQ1": Gene("11", "ENST00000155840", "ENSP00000155840", 676, "NM_000218", -21_230),
+    "LAMP2": Gene("X", "ENST00000200639", "ENSP00000200639", 410, "NM_002294", 866_145),
+    "LMNA": Gene("1", "ENST00000368300", "ENSP00000357283", 664, "NM_170707", 30_209),
+    "MYBPC3": Gene("11", "ENST00000545968", "ENSP00000442795", 1274, "NM_000256", -21_551),
+    "MYH7": Gene("14", "ENST00000355349", "ENSP00000347507", 1935, "NM_000257", -469_209),
+    "MYL2": Gene("12", "ENST00000228841", "ENSP00000228841", 166, "NM_000432", -437_804),
+    "MYL3": Gene("3", "ENST00000395869", "ENSP00000379210", 195, "NM_000258", -41_490),
+    "PLN": Gene("6", "ENST00000357525", "ENSP00000350132", 52, "NM_002667", -321_163),
+    "PRKAG2": Gene("7", "ENST00000287878", "ENSP00000287878", 569, "NM_016203", 302_914),
+    "PTPN11": Gene("12", "ENST00000351677", "ENSP00000340944", 593, "NM_002834", -437_804),
+    "SCN5A": Gene("3", "ENST00000333535", "ENSP00000328968", 2016, "NM_000335", -41_491),
+    "TNNI3": Gene("19", "ENST00000344887", "ENSP00000341838", 210, "NM_000363", -511_368),
+    "TNNT2": Gene("1", "ENST00000367318", "ENSP00000356287", 288, "NM_001276345", 30_872),
+    "TPM1": Gene("15", "ENST00000403994", "ENSP00000385107", 284, "NM_001018005", -292_199),
 }
+
+GRCH38_STEPS = {"PRKAG2": (151_573_593, 1)}
+"""From this GRCh37 position on, the offset is greater by so much: an intron gained a base."""
+
+
+@dataclass(frozen=True)
+class ManeShift:
+    """How MANE Select numbers a gene whose transcript in the paper is another one.
+
+    Attributes:
+        last_shared: Both transcripts number the coding bases alike up to this splice junction.
+        extra: The bases that MANE has there beyond the paper's transcript; negative for fewer.
+    """
+
+    last_shared: int
+    extra: int
+
+
+# TNNT2 gains the fetal exon 5, whose ten residues (UniProt P45379) fit only this junction.
+# SCN5A loses Gln1077, the first codon of exon 18 (Tan et al. 2005, Heart Rhythm 2:741).
+MANE_SHIFTS = {"TNNT2": ManeShift(67, 30), "SCN5A": ManeShift(3228, -3)}
+
+PAPER, MANE = "paper", "mane"
+ACCESSIONS: Mapping[str, tuple[str, str]] = {
+    **{gene.transcript: (symbol, PAPER) for symbol, gene in GENES.items()},
+    **{gene.protein: (symbol, PAPER) for symbol, gene in GENES.items()},
+    **{gene.mane: (symbol, MANE) for symbol, gene in GENES.items()},
+    "NM_001001430": ("TNNT2", PAPER),
+    "NM_198056": ("SCN5A", PAPER),
+    "ENST00000656932": ("TNNT2", MANE),
+    "ENST00000423572": ("SCN5A", MANE),
+    "ENST00000292327": ("MYL3", MANE),
+}
+"""The gene and numbering of each accession that names can be given on. No other is read."""
 
 # For each panel, the phenotype that a gene's pathogenic variants were labelled for.
 PANELS: Mapping[str, Mapping[str, str]] = {

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cbexp.studies.variants.sources.authors import read_authors_table
 
-_FILES = {
+POSSIBLE_FILES = {
     "cm": "cardiomyopathy/prediction/cm_prediction.RData",
     "arrhythmia": "arrhythmia/prediction/arm_prediction.RData",
 }
@@ -14,4 +14,4 @@ _FILES = {
 
 def possible_variants(panel: str) -> pd.DataFrame:
     """These tables have no features. `pathogenicity` is the published CardioBoost score."""
-    return read_authors_table(_FILES[panel], ("id", "gene", "HGVSc", "HGVSp", "gnomAD_AF"))
+    return read_authors_table(POSSIBLE_FILES[panel], ("id", "gene", "HGVSc", "HGVSp", "gnomAD_AF"))

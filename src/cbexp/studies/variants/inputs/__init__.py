@@ -1,0 +1,1 @@
+"""Users' variants, from their files to rows of the catalogue."""

@@ -1,0 +1,139 @@
+"""Which genome build a file is on. A position alone does not tell, so nothing is assumed."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from cbexp.errors import ConfigError, InputError
+
+logger = logging.getLogger(__name__)
+
+GRCH37, GRCH38 = BUILDS = ("GRCh37", "GRCh38")
+_NAMES = {
+    GRCH37: r"grch37|hg19|(?<![a-z0-9])b37|hs37|g1k_v37|assembly19|_core_\d+_37\b",
+    GRCH38: r"grch38|hg38|(?<![a-z0-9])b38|hs38|assembly38|_core_\d+_38\b",
+}
+_OTHER_NAMES = r"hg1[678]|ncbi3[456]|(?<![a-z0-9])b36|chm13|t2t|grcm3\d|(?<![a-z])mm(?:9|10|39)"
+# The chromosomes of the panels: their lengths on both builds, and their RefSeq version on GRCh37.
+_CHROMOSOMES = {
+    "1": (249_250_621, 248_956_422, 10),
+    "2": (243_199_373, 242_193_529, 11),
+    "3": (198_022_430, 198_295_559, 11),
+    "6": (171_115_067, 170_805_979, 11),
+    "7": (159_138_663, 159_345_973, 13),
+    "11": (135_006_516, 135_086_622, 9),
+    "12": (133_851_895, 133_275_309, 11),
+    "14": (107_349_540, 107_043_718, 8),
+    "15": (102_531_392, 101_991_189, 9),
+    "19": (59_128_983, 58_617_616, 9),
+    "X": (155_270_560, 156_040_895, 10),
+}
+_TELLING_LINE = r"##\s*(reference|assembly|contig|VEP=|genome|Connected to|Using cache)"
+_CHANCE_MISMATCHES = 2
+
+
+def named_build(text: str) -> str | None:
+    """The build that `37`, `hg19` or `GRCh38.p14` names."""
+    found = [
+        build
+        for build, names in _NAMES.items()
+        if re.search(names, text.lower()) or text.strip() == build[-2:]
+    ]
+    return found[0] if len(found) == 1 else None
+
+
+def asked_build(text: str | int | None) -> str | None:
+    build = None if text is None else named_build(str(text))
+    if text is not None and build is None:
+        raise ConfigError(f"The build must be GRCh37 (hg19) or GRCh38 (hg38), got {text!r}.")
+    return build
+
+
+def read_chromosome(text: str) -> tuple[str, str | None]:
+    """A chromosome's plain name, and the build if a RefSeq accession gives it away.
+
+    The accession of a third build is kept as it is, so that it matches no gene.
+    """
+    accession = re.fullmatch(r"NC_0000(\d\d)(?:\.(\d+))?", text.upper())
+    name = (accession[1] if accession else text.upper().removeprefix("CHR")).lstrip("0")
+    name = "X" if name == "23" else name
+    if not (accession and accession[2] and name in _CHROMOSOMES):
+        return name, None
+    newer = int(accession[2]) - _CHROMOSOMES[name][2]
+    return (name, BUILDS[newer]) if newer in (0, 1) else (text, None)
+
+
+def header_build(lines: Iterable[str], source: str) -> str | None:
+    """The build by a header's `##` lines. Contig lengths outrank names, which go stale."""
+    by_length, by_name = set(), set()
+    for line in lines:
+        if not re.match(_TELLING_LINE, line, re.IGNORECASE):
+            continue
+        contig = re.match(r"##contig=<ID=([^,>]+).*?,\s*length=(\d+)", line)
+        if contig and (known := _CHROMOSOMES.get(read_chromosome(contig[1])[0])):
+            by_length.add(dict(zip(known[:2], BUILDS, strict=True)).get(int(contig[2]), "another"))
+        elif build := named_build(line):
+            by_name.add(build)
+        elif re.search(_OTHER_NAMES, line.lower()):
+            by_name.add("another")
+    if "another" in (by_length or by_name):
+        raise InputError(f"{source}: its header describes neither GRCh37 nor GRCh38. Lift it over.")
+    found = by_length or by_name
+    return found.pop() if len(found) == 1 else None
+
+
+@dataclass
+class Evidence:
+    """How many rows have, on each build, the catalogue's reference base or another."""
+
+    fitting: Counter[str] = field(default_factory=Counter)
+    mismatching: Counter[str] = field(default_factory=Counter)
+    in_genes: Counter[str] = field(default_factory=Counter)
+    fitting_both: int = 0
+
+    def add(self, fits: Mapping[str, bool | None]) -> None:
+        """Count a row by the builds on which it is in a gene. None is no catalogued base."""
+        self.in_genes.update(list(fits))
+        self.fitting.update(build for build in fits if fits[build])
+        self.mismatching.update(build for build in fits if fits[build] is False)
+        self.fitting_both += all(fits.get(build) for build in BUILDS)
+
+    def only(self, build: str) -> int:
+        return self.fitting[build] - self.fitting_both
+
+    def supports(self, build: str) -> bool:
+        """On the wrong build a quarter of the catalogued bases fit by chance, and the rest fail."""
+        allowed = max(self.fitting[build], _CHANCE_MISMATCHES)
+        return self.only(build) > 0 and self.mismatching[build] <= allowed
+
+
+def choose_build(asked: str | None, declared: str | None, rows: Evidence, source: str) -> str:
+    """The build to read a file on. Where no row fits either, none can be scored wrongly."""
+    if asked and declared and asked != declared:
+        raise InputError(f"{source} says that it is on {declared}, but --build says {asked}.")
+    tally = (
+        f"{rows.only(GRCH37):,} rows fit only GRCh37, {rows.only(GRCH38):,} only GRCh38 and "
+        f"{rows.fitting_both:,} both"
+    )
+    if given := asked or declared:
+        other = BUILDS[given == GRCH37]
+        if rows.supports(other) and rows.only(other) > rows.only(given):
+            doubt = f"{source} is said to be on {given}, but {tally}."
+            if rows.fitting[given]:
+                raise InputError(f"{doubt} Correct --build or the header.")
+            logger.warning(doubt)
+        return given
+    if not rows.fitting.total():
+        return max(BUILDS, key=lambda build: rows.in_genes[build])
+    supported = [build for build in BUILDS if rows.supports(build)]
+    if len(supported) != 1:
+        raise InputError(
+            f"{source} does not show its genome build: {tally}, and {rows.mismatching.total():,} "
+            "have another reference base. Give --build GRCh37 or --build GRCh38."
+        )
+    logger.info("Read as %s: %s.", supported[0], tally)
+    return supported[0]

@@ -1,0 +1,163 @@
+"""Find the variants in a table: ANNOVAR's, VEP's, dbNSFP's, or somebody's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.errors import InputError
+from cbexp.files.columns import find_column, parse_numbers, texts
+from cbexp.files.tables import read_chunks
+from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.builds import named_build
+from cbexp.studies.variants.inputs.names import is_name, read_coordinates
+from cbexp.studies.variants.inputs.queries import Queries
+
+_BUILD_NAMES = ("grch37", "hg19", "grch38", "hg38")
+_SPELLINGS = {
+    "chrom": ("chrom", "chr", "chromosome", "contig", "seqnames"),
+    "pos": (
+        *("pos", "position", "PositionVCF", "pos(1-based)", "start", "start_position"),
+        *(f"{word}_{build}" for build in _BUILD_NAMES for word in ("pos", "position")),
+        *(f"{build}_{word}" for build in _BUILD_NAMES for word in ("pos", "position")),
+    ),
+    "end": ("end", "end_position"),
+    "ref": ("ref", "ReferenceAlleleVCF", "reference", "ref_allele", "reference_allele"),
+    "alt": (
+        *("alt", "AlternateAlleleVCF", "alternate", "alternative", "alt_allele"),
+        *("alternate_allele", "Tumor_Seq_Allele2"),
+    ),
+    "build": ("build", "assembly", "genome_build", "NCBI_Build"),
+    "location": ("location",),
+    "allele": ("allele",),
+    "uploaded": ("Uploaded_variation",),
+    "gene": ("gene_symbol", "symbol", "gene", "gene_name", "Hugo_Symbol"),
+    "transcript": ("transcript", "transcript_id", "refseq", "accession"),
+    "cdna": ("hgvsc", "cdna", "cdot", "cdna_change", "coding_change", "nucleotide_change", "c."),
+    "protein": ("hgvsp", "protein_change", "pdot", "aa_change", "protein", "HGVSp_Short", "p."),
+}
+_NAME_COLUMNS = ("variant", "hgvs", "mutation", "change", "variant_id", "name", "id", "key")
+_CHANGES = ("name", "cdna", "protein")
+_SAMPLED_ROWS = 200
+HEADER_NAMES = (*chain.from_iterable(_SPELLINGS.values()), *_NAME_COLUMNS)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which column holds each part of a variant, by the keys of `_SPELLINGS` and `name`."""
+
+    columns: dict[str, str]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, source: str) -> Layout:
+        found = {
+            part: column
+            for part, spellings in _SPELLINGS.items()
+            if (column := find_column(table, *spellings, source=source))
+        }
+        layout = cls(found)
+        sample = table.head(_SAMPLED_ROWS)
+        candidates = [find_column(table, name) for name in (*_NAME_COLUMNS, *_BUILD_NAMES)]
+        for column in filter(None, candidates):
+            named = cls({**found, "name": column})
+            # `id` and `name` often hold something else, so a column must show a variant first.
+            lone = cls({part: named.columns[part] for part in ("gene", "name") if named._has(part)})
+            if lone._names(sample).map(is_name).any() or (column == candidates[0] and not layout):
+                return named
+        return layout
+
+    def __bool__(self) -> bool:
+        return self._has_coordinates or self._is_vep or any(map(self._has, _CHANGES))
+
+    def _has(self, *parts: str) -> bool:
+        return all(part in self.columns for part in parts)
+
+    @property
+    def _has_coordinates(self) -> bool:
+        return self._has("chrom", "pos", "ref", "alt")
+
+    @property
+    def _is_vep(self) -> bool:
+        return self._has("location", "allele")
+
+    def _text(self, table: pd.DataFrame, part: str) -> pd.Series:
+        if not self._has(part):
+            return pd.Series("", index=table.index, dtype="str")
+        return texts(table[self.columns[part]]).fillna("")
+
+    def queries(self, table: pd.DataFrame) -> Queries:
+        given = self._one_row_each(table) if self._has_coordinates else table
+        table = given.reset_index(drop=True)
+        if self._has_coordinates:
+            parts = self._coordinates(table)
+        else:
+            parts = self._vep_coordinates(table) if self._is_vep else {}
+        stated = self._text(table, "build")
+        builds = stated.map({text: named_build(text) for text in stated.unique()}).astype("str")
+        unknown = f"{reasons.UNREADABLE}: its build is neither GRCh37 nor GRCh38"
+        faults = parts.pop("fault", pd.Series("", index=table.index, dtype="str"))
+        in_heading = named_build(self.columns.get("pos") or self.columns.get("name") or "")
+        return Queries.of(
+            given,
+            **parts,
+            name=self._names(table[parts["pos"].isna()] if parts else table).reindex(table.index),
+            build=in_heading or builds,
+            fault=faults.mask((stated != "") & builds.isna(), unknown),
+        )
+
+    def _one_row_each(self, table: pd.DataFrame) -> pd.DataFrame:
+        alt = self.columns["alt"]
+        alleles = table[alt].astype("str")
+        if not alleles.str.contains(",").any():
+            return table
+        split = table.assign(**{alt: alleles.str.split(r"\s*,\s*")}).explode(alt)
+        return split.astype({alt: "str"})
+
+    def _coordinates(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        positions, faults = parse_numbers(table[self.columns["pos"]])
+        ref, alt = (self._text(table, part).replace("", "-") for part in ("ref", "alt"))
+        faults = (f"{reasons.UNREADABLE}: " + faults).reindex(table.index, fill_value="")
+        if self._has("end") and "start" in self.columns["pos"].lower():
+            ends = parse_numbers(table[self.columns["end"]])[0]
+            from_zero = (ends == positions + 1) & ref.str.fullmatch("[ACGTacgt]")
+            faults[from_zero] = f"{reasons.UNREADABLE}: start must count from 1, not from 0"
+        chrom = self._text(table, "chrom").str.removesuffix(".0")
+        return {"chrom": chrom, "pos": positions, "ref": ref, "alt": alt, "fault": faults}
+
+    def _vep_coordinates(self, table: pd.DataFrame) -> dict[str, pd.Series]:
+        """VEP gives the reference base only on request, or in the id of an unnamed variant."""
+        place = self._text(table, "location").str.extract(r"^(.+):([0-9]+)(?:-([0-9]+))?$")
+        uploaded = self._text(table, "uploaded").str.extract(r"_[0-9]+_([ACGTN]+|-)/")[0]
+        ref = self._text(table, "ref").replace("", None).fillna(uploaded)
+        spans = place[2].notna() & (place[2] != place[1])
+        return {
+            "chrom": place[0],
+            "pos": place[1].astype("float64"),
+            "ref": ref.fillna(spans.map({True: "-", False: ""})),
+            "alt": self._text(table, "allele"),
+        }
+
+    def _names(self, table: pd.DataFrame) -> pd.Series:
+        name, cdna, protein = (self._text(table, part) for part in _CHANGES)
+        # In a column of base changes, G947C is no protein change.
+        cdna = cdna.str.replace(r"^([ACGTacgt][0-9]+[ACGTacgt])$", r"c.\1", regex=True)
+        words = [self._text(table, "transcript"), name, cdna, protein]
+        whole = self._text(table, "gene").str.cat(words, sep=" ").str.strip()
+        return whole.mask(name.map(read_coordinates).notna(), name)
+
+
+def table_queries(source: Path | pd.DataFrame, name: str, optional: bool) -> Iterator[Queries]:
+    """Unless variants are `optional`, a table that names none is refused."""
+    chunks = read_chunks(source, expect=HEADER_NAMES)
+    first = next(chunks)
+    layout = Layout.of(first, name)
+    if not (layout or optional):
+        raise InputError(
+            f"{name} names no variants. It needs the columns chrom, pos, ref and alt; or gene with "
+            f"hgvs_c or hgvs_p; or variant. It has: {', '.join(first.columns[:12])}."
+        )
+    return map(layout.queries, chain([first], chunks))

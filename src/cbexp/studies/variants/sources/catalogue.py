@@ -1,0 +1,117 @@
+"""The catalogue: every possible rare missense variant of a panel, by all its names."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cbexp.errors import DataUnavailableError
+from cbexp.files.cache import cached_table
+from cbexp.files.checksums import hash_file
+from cbexp.studies.variants import genes
+from cbexp.studies.variants.features.columns import TABLE_COLUMNS
+from cbexp.studies.variants.genes import GENES, GRCH38_STEPS, MANE_SHIFTS, PANELS
+from cbexp.studies.variants.sources.authors import read_authors_table
+from cbexp.studies.variants.sources.download import locate
+from cbexp.studies.variants.sources.possible import POSSIBLE_FILES, possible_variants
+
+logger = logging.getLogger(__name__)
+
+_FEATURE_FILES = {
+    "cm": "cardiomyopathy/cm_all_rare_mutation.RData",
+    "arrhythmia": "arrhythmia/arm_all_rare_mutation.RData",
+}
+# Between them these hold every cm variant that has features outside that panel's own table.
+_CM_FALLBACK = (
+    _FEATURE_FILES["arrhythmia"],
+    "cardiomyopathy/cm_train.RData",
+    "cardiomyopathy/cm_holdout_test.RData",
+    "cardiomyopathy/cm_cohort.RData",
+)
+_EDGE_BASES = 3
+# The table has no variant of a start codon, so it cannot show the intron that follows one.
+_OUTER_JUNCTIONS = dict.fromkeys(["CALM1", "CALM2", "CALM3", "MYL2"], ((3, 4),))
+
+
+def panel_of(symbols: Iterable[str]) -> str | None:
+    """The first panel that has all of these genes."""
+    wanted = set(symbols)
+    return next((panel for panel, members in PANELS.items() if wanted <= set(members)), None)
+
+
+def catalogue(panel: str) -> pd.DataFrame:
+    """One row a variant, in the order of the genome within each gene.
+
+    The columns are `id` (on GRCh37), `CHROM`, `POS`, `POS38`, `REF`, `ALT`, `gene`, `HGVSc`,
+    `HGVSp`, `AF_Adj`, `gnomAD_AF`, `exon_edge`, `published_score`, and `published_in_sample` for
+    the variants that the published model was trained on.
+    """
+    return _cached(f"catalogue-{panel}", [POSSIBLE_FILES[panel]], lambda: _describe(panel))
+
+
+def catalogue_features(panel: str) -> pd.DataFrame:
+    """The paper's 74 feature columns by `id`, for those of the panel's variants that have them."""
+    names: tuple[str, ...] = (_FEATURE_FILES[panel],)
+    try:
+        locate(names[0])
+    except DataUnavailableError:
+        if panel != "cm":
+            raise
+        logger.warning(
+            "%s is not available, so outside SCN5A only about 580 cardiomyopathy variants have "
+            "features. `cbexp data fetch` downloads it.",
+            names[0],
+        )
+        names = _CM_FALLBACK
+
+    def pooled() -> pd.DataFrame:
+        tables = [read_authors_table(name, ("id", "gene", *TABLE_COLUMNS)) for name in names]
+        table = pd.concat(tables).drop_duplicates("id")
+        return table[table["gene"].isin(PANELS[panel])].set_index("id")[list(TABLE_COLUMNS)]
+
+    return _cached(f"features-{panel}", names, pooled)
+
+
+def _cached(stem: str, names: Iterable[str], build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    code = [Path(__file__), Path(genes.__file__), Path(__file__).with_name("authors.py")]
+    hashes = [hash_file(path)[:8] for path in [*map(locate, names), *code]]
+    return cached_table("-".join([stem, *hashes]), build)
+
+
+def _describe(panel: str) -> pd.DataFrame:
+    possible = possible_variants(panel).astype({"POS": "int64"})
+    table = possible[["id", "CHROM", "POS", "REF", "ALT", "gene", "HGVSc", "HGVSp"]].assign(
+        AF_Adj=possible["AF_Adj"],
+        gnomAD_AF=possible["gnomAD_AF"],
+        POS38=possible["POS"] + possible["gene"].map({s: g.to_grch38 for s, g in GENES.items()}),
+        published_score=possible["pathogenicity"],
+        published_in_sample=possible["isTrain"].astype(bool),
+        exon_edge=False,
+    )
+    for symbol, (start, step) in GRCH38_STEPS.items():
+        table.loc[(table["gene"] == symbol) & (table["POS"] >= start), "POS38"] += step
+    for symbol, rows in table.groupby("gene"):
+        table.loc[rows.index, "exon_edge"] = _at_exon_edge(symbol, rows)
+    return table.sort_values(["CHROM", "POS", "ALT"], ignore_index=True)
+
+
+def _at_exon_edge(symbol: str, rows: pd.DataFrame) -> np.ndarray:
+    """Whether each variant may lie within three exonic bases of a splice junction.
+
+    An intron lies wherever the genome advances further than the coding sequence. A base with no
+    missense change is not in the table, so a junction beside it is placed on both of its sides.
+    """
+    cdna = rows["HGVSc"].str.extract(r"c\.(\d+)", expand=False).astype("int64").to_numpy()
+    bases, first = np.unique(cdna, return_index=True)
+    introns = np.abs(np.diff(rows["POS"].to_numpy()[first])) != np.diff(bases)
+    junctions = list(zip(bases[:-1][introns], bases[1:][introns], strict=True))
+    junctions += _OUTER_JUNCTIONS.get(symbol, ())
+    if (shift := MANE_SHIFTS.get(symbol)) and shift.extra < 0:
+        # Where MANE's exon starts later, its first bases are an edge as well.
+        junctions.append((shift.last_shared - shift.extra, shift.last_shared - shift.extra + 1))
+    near = [range(before + 1 - _EDGE_BASES, after + _EDGE_BASES) for before, after in junctions]
+    return np.isin(cdna, [base for stretch in near for base in stretch])
