@@ -32,6 +32,7 @@ def reliability_png(table: pd.DataFrame) -> bytes:
     parts = table.groupby("part", sort=False)
     with style.styled():
         figure, panels = style.panels(len(parts), height=3.4, sharey=True)
+        figure.set_figwidth(style.WIDTH * min(len(parts), 3) / 3)
         for axes, (part, bins) in zip(panels, parts, strict=True):
             raw, final = (bins[bins["column"] == column] for column in _COLUMNS)
             reach = final[["observed_low", "observed_high"]].sub(final["observed"], axis=0).abs().T

@@ -39,9 +39,17 @@ def pr_auc(
     return _weighted_mean(values, [len(rows) for rows in members])
 
 
-def roc_auc(labels: np.ndarray, scores: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
+def roc_auc(
+    labels: np.ndarray,
+    scores: np.ndarray,
+    members: list[np.ndarray],
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
     """The chance that a positive row outranks a negative row of its own group."""
-    values = [metrics.roc_auc(labels[rows], scores[..., rows]) for rows in members]
+    counts = np.ones(len(labels)) if weights is None else weights
+    values = [
+        metrics.roc_auc(labels[rows], scores[..., rows], counts[..., rows]) for rows in members
+    ]
     pairs = [labels[rows].sum() * (1 - labels[rows]).sum() for rows in members]
     return _weighted_mean(values, pairs)
 

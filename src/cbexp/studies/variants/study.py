@@ -11,8 +11,8 @@ from cbexp.studies.variants.features.extended import ExtendedFeatures
 from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
 from cbexp.studies.variants.features.landscape import Landscape
 from cbexp.studies.variants.features.paper import PaperFeatures
+from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.labelled import labelled_variants
-from cbexp.studies.variants.sources.possible import possible_variants
 
 COMPARATORS = {"MCAP": Comparator("M-CAP"), "REVEL": Comparator("REVEL")}
 SUBSETS = {
@@ -48,10 +48,10 @@ def transformer(dataset: Dataset, config: Config) -> Transformer:
     names = sorted(dataset.feature_names, key=lambda name: order.get(name, len(order)))
     if EXTENDED_FEATURES.keys().isdisjoint(names):
         return PaperFeatures(names)
-    possible = (
-        dataset.frame if dataset.simulated else possible_variants(config["grouping"]["panel"])
-    )
-    return ExtendedFeatures(names, Landscape.of(possible))
+    if dataset.simulated:
+        # Simulated genes have no introns, and no variants but the labelled ones.
+        return ExtendedFeatures(names, Landscape.of(dataset.frame.assign(exon_edge=False)))
+    return ExtendedFeatures(names, Landscape.of(catalogue(config["grouping"]["panel"])))
 
 
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:

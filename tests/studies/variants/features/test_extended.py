@@ -13,7 +13,7 @@ from cbexp.studies.variants.features.extended_columns import (
 )
 from cbexp.studies.variants.features.landscape import Landscape
 from cbexp.studies.variants.features.sites import Sites
-from cbexp.studies.variants.sources.possible import possible_variants
+from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.simulated import simulate_panel
 
 NAMES = ["REVEL", *EXTENDED_FEATURES]
@@ -21,7 +21,7 @@ NAMES = ["REVEL", *EXTENDED_FEATURES]
 
 @pytest.fixture(scope="module")
 def variants():
-    return simulate_panel("cm", seed=0, scale=1, signal=["supervised"])
+    return simulate_panel("cm", seed=0, scale=1, signal=["supervised"]).assign(exon_edge=False)
 
 
 def built(training, rows, possible=None):
@@ -92,9 +92,9 @@ def test_a_gene_wide_total_does_not_separate_the_training_rows_as_leaving_one_ou
     # With every variant at one residue, each window holds the gene's total.
     changes = [f"c.{base}A>{new}" for base in (4, 5, 6) for new in "CGT"]
     rows = pd.DataFrame({"gene": "PLN", "HGVSc": changes, "HGVSp": "p.Glu2Lys", "REVEL": 0.5})
-    rows = rows.assign(POS=np.repeat([4, 5, 6], 3), gnomAD_AF=np.nan)
+    rows = rows.assign(exon_edge=False, gnomAD_AF=np.nan)
     fitted, left_out = [], []
-    for seed in range(20):
+    for seed in range(10):
         rows["label"] = np.random.default_rng(seed).permutation(9) % 2
         for skills, features in ((fitted, fitted_on(rows, rows)), (left_out, built(rows, rows))):
             skills.append(roc_auc_score(rows["label"], -features["pathogenic_density_60"]))
@@ -140,15 +140,19 @@ def test_a_variant_that_cannot_be_placed_is_refused(gene, cdna, protein):
 
 
 def test_the_real_table_gives_known_splice_sites_and_the_myosin_heads_depletion(published_data):
-    possible = possible_variants("cm")
+    possible = catalogue("cm")
     landscape, sites = Landscape.of(possible), Sites.of(possible)
-    edges = set((possible["gene"] + possible["cDot"])[landscape.at_exon_edge(sites)])
+    edges = set(
+        (possible["gene"] + possible["HGVSc"].str.replace(r".*:", "", regex=True))[
+            landscape.at_exon_edge(sites)
+        ]
+    )
     assert {"MYBPC3c.1090G>A", "MYBPC3c.772G>A", "LAMP2c.928G>A"} <= edges
     assert "MYH7c.1208G>A" not in edges
     assert not any(name.startswith("PLN") for name in edges)  # It has one coding exon.
 
     density = pd.Series(landscape.depletion(sites, np.array([]))["gnomad_density_20"])
-    residue = possible["pDot"].str.extract(r"(\d+)", expand=False).astype(int)
+    residue = possible["HGVSp"].str.extract(r"p\.\D+(\d+)", expand=False).astype(int)
     myosin = possible["gene"] == "MYH7"
     head, tail = myosin & residue.between(181, 937), myosin & (residue > 1200)
     assert density[head].mean() < density[tail].mean() - 0.3

@@ -16,7 +16,6 @@ from cbexp.studies.variants.features.sites import AXIS_LENGTH, BASES, Sites, sum
 # They are constants because a rate taken from the table would depend on each variant's presence.
 _TRANSVERSION, _TRANSITION, _PERHAPS_CPG, _CPG = 0.034, 0.095, 0.21, 0.68
 _UNKNOWN_BASE = -1
-_EDGE_BASES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +34,11 @@ class Landscape:
 
     @classmethod
     def of(cls, possible: pd.DataFrame) -> Self:
-        """Read `gene`, `HGVSc`, `HGVSp`, `POS` and `gnomAD_AF`."""
+        """Read `gene`, `HGVSc`, `HGVSp`, `gnomAD_AF` and `exon_edge`."""
         sites = Sites.of(possible)
         counts = np.stack([possible["gnomAD_AF"].notna().to_numpy(), _mutability(sites)])
         order = np.argsort(sites.variant)
-        edges = _exon_edges(sites, possible["POS"].to_numpy(dtype=np.int64))
+        edges = np.unique(sites.base[possible["exon_edge"].to_numpy(dtype=bool)])
         return cls(sites.variant[order], counts[:, order], edges)
 
     def depletion(self, sites: Sites, training: np.ndarray) -> dict[str, np.ndarray]:
@@ -84,16 +83,3 @@ def _mutability(sites: Sites) -> np.ndarray:
         [_TRANSVERSION, _TRANSITION, _CPG, _PERHAPS_CPG],
         _TRANSITION,
     )
-
-
-def _exon_edges(sites: Sites, positions: np.ndarray) -> np.ndarray:
-    """An intron lies wherever the genome advances further than the coding sequence does."""
-    bases, first = np.unique(sites.base, return_index=True)
-    same_gene = np.diff(sites.gene[first]) == 0
-    introns = np.flatnonzero(same_gene & (np.abs(np.diff(positions[first])) != np.diff(bases)))
-    near = [
-        base
-        for before, after in zip(bases[introns], bases[introns + 1], strict=True)
-        for base in range(before + 1 - _EDGE_BASES, after + _EDGE_BASES)
-    ]
-    return np.array(near, dtype=np.int64)

@@ -1,0 +1,136 @@
+"""The figures of docs/beyond_paper.md. Runs go to the store of the working directory."""
+
+import argparse
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+
+import cbexp
+from cbexp.config import algorithm_and_search, expand
+from cbexp.dataset import TRAIN
+from cbexp.stats import metrics, within
+from cbexp.stats.paired import paired_interval
+from cbexp.studies.variants import study
+from cbexp.studies.variants.clinical.evidence import EvidenceScale
+from cbexp.tracking.store import open_store
+
+EXPERIMENT = "experiment=beyond_paper"
+SHUFFLES = 10
+
+
+def predictions(run_id: str) -> pd.DataFrame:
+    with open_store() as store:
+        return store.read_table(store.get(run_id), "predictions.csv")
+
+
+def lead(metric: metrics.Metric, labels: np.ndarray, ours: np.ndarray, theirs: np.ndarray) -> dict:
+    gap = paired_interval(metric, labels, ours, theirs, resamples=2000)
+    own = np.mean([metric(labels, one, np.ones(len(labels))) for one in np.atleast_2d(ours)])
+    return {"theirs": own - gap.estimate, "ours": own, **vars(gap)}
+
+
+def of_calls(name: str) -> metrics.Metric:
+    return lambda labels, bands, weights: metrics.call_metrics(labels, bands, 0, 2, weights)[name]
+
+
+def against_published() -> pd.DataFrame:
+    table = {}
+    for run in cbexp.sweep(EXPERIMENT).query("algorithm == 'ensemble'").itertuples():
+        tested = predictions(run.run_id).query("part in ['holdout', 'external']")
+        for part, rows in tested.groupby("part", sort=False):
+            labels, ours, theirs = (rows[c].to_numpy() for c in ("label", "score", "CardioBoost"))
+            for metric in (
+                metrics.pr_auc,
+                metrics.average_precision,
+                metrics.roc_auc,
+                metrics.brier,
+            ):
+                table[run.grouping, part, metric.__name__] = lead(metric, labels, ours, theirs)
+            low, high = rows["threshold_low"].to_numpy(), rows["threshold_high"].to_numpy()
+            bands = (ours > low) * 1 + (ours >= high), (theirs > 0.1) * 1 + (theirs >= 0.9)
+            for name in ("mcc", "ppv", "npv", "confident_share"):
+                table[run.grouping, part, name] = lead(of_calls(name), labels, *bands)
+    return pd.DataFrame(table).T
+
+
+def within_gene(
+    members: list[np.ndarray], labels: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    return within.roc_auc(labels, scores, members, weights)
+
+
+def cross_validated() -> pd.DataFrame:
+    table = {}
+    for split in ("stratified", "by_residue"):
+        runs = cbexp.sweep(EXPERIMENT, "evaluate.holdout=false", split=split)
+        for grouping, pair in runs.groupby("grouping", sort=False):
+            run_ids = pair.set_index("algorithm").loc[["ensemble", "adaboost"], "run_id"]
+            sides = [
+                predictions(run_id).pivot(index=["id", "gene", "label"], columns="repeat")["score"]
+                for run_id in run_ids
+            ]
+            labels, genes = (
+                sides[0].index.get_level_values(c).to_numpy() for c in ("label", "gene")
+            )
+            measures = {
+                "pr_auc": metrics.pr_auc,
+                "within_gene_roc_auc": partial(within_gene, within.mixed_groups(labels, genes)),
+                "brier": metrics.brier,
+            }
+            scores = [side.to_numpy().T for side in sides]
+            for name, metric in measures.items():
+                table[grouping, split, name] = lead(metric, labels, *scores)
+    return pd.DataFrame(table).T
+
+
+def shuffled_labels() -> pd.DataFrame:
+    table = {}
+    for cell in expand([EXPERIMENT, "+contender=beyond", "evaluate.holdout=false"]):
+        dataset = study.load(cell.values)
+        rows = dataset.part(TRAIN)
+        ensemble = algorithm_and_search(cell.values)[0].estimator.set_params(random_state=0)
+        model = make_pipeline(study.transformer(dataset, cell.values), ensemble)
+        for seed in range(SHUFFLES):
+            labels = np.random.default_rng(seed).permutation(rows["label"])
+            folds = StratifiedKFold(5, shuffle=True, random_state=seed)
+            scores = cross_val_predict(model, rows, labels, cv=folds, method="predict_proba")[:, 1]
+            table[dataset.name, seed] = {
+                "roc_auc": metrics.roc_auc(labels, scores),
+                "pr_auc": metrics.pr_auc(labels, scores),
+                "chance_pr_auc": labels.mean(),
+            }
+    return pd.DataFrame(table).T.astype(float).groupby(level=0).agg(["mean", "std"])
+
+
+def evidence_on_holdout() -> pd.DataFrame:
+    """Each grade's likelihood ratio, with both classes of a gene weighted alike."""
+    table = {}
+    for run in cbexp.sweep(EXPERIMENT).query("algorithm == 'ensemble'").itertuples():
+        scale = EvidenceScale.fit(cbexp.load_model(run.run_id).training)
+        rows = predictions(run.run_id).query("part == 'holdout'")
+        rows = rows[rows["gene"].isin(scale.centres.index)]
+        weights = (rows["label"] - rows.groupby("gene")["label"].transform("mean")).abs()
+        grades = scale.grade(rows["gene"], rows["score"])
+        weighted = pd.crosstab(grades, rows["label"], weights, aggfunc="sum").fillna(0)
+        counts = pd.crosstab(grades, rows["label"]).set_axis(["benign", "pathogenic"], axis=1)
+        table[run.grouping] = counts.assign(likelihood_ratio=weighted[1] / weighted[0])
+    return pd.concat(table)
+
+
+def main() -> None:
+    tables = {
+        "cv": cross_validated,
+        "shuffled": shuffled_labels,
+        "holdout": against_published,
+        "evidence": evidence_on_holdout,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", choices=list(tables))
+    print(tables[parser.parse_args().table]().round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
