@@ -9,6 +9,7 @@ defaults:
   - thresholds: fixed
   - data: published
   - compute: local
+  - ablation: null
   - experiment: null
 
 seed: 0
@@ -16,6 +17,10 @@ seed: 0
 evaluate:
   # false leaves the hold-out and the external sets unscored
   holdout: true
+
+importance:
+  # Shuffles of each feature and group in each outer fold; 0 measures no importance.
+  permutations: 0
 
 # What an ablation varies. The test rows stay the same.
 training:

@@ -5,8 +5,10 @@ from typing import Any
 
 # Each function's module in `workflows`, imported on first use to keep start-up quick.
 _API = {
+    "ablate": "ablate",
     "compare": "compare",
     "fetch_data": "data",
+    "importance": "ablate",
     "load_model": "models",
     "model_card": "history",
     "models": "history",

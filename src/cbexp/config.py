@@ -45,13 +45,13 @@ class CellConfig:
     """One resolved config.
 
     Attributes:
-        overrides: What composes it again.
         variant: The swept overrides that have no column of their own in a comparison.
+        reference: In an ablation, the position in the sweep of the cell that it is paired with.
     """
 
     values: dict[str, Any]
-    overrides: tuple[str, ...] = ()
     variant: str = ""
+    reference: int | None = None
 
 
 def expand(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[CellConfig]:
@@ -80,6 +80,18 @@ def parse_settings(group: str, overrides: Sequence[str]) -> dict[str, Any]:
         if not override.key_or_group.startswith(f"{group}.") or override.is_sweep_override():
             raise ConfigError(f"Only {group}.KEY=VALUE may be set here, not {override.input_line}.")
     return {item.key_or_group.removeprefix(f"{group}."): item.value() for item in parsed}
+
+
+def merged(values: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
+    """The config with some of its settings changed. It must have them all already."""
+    changed = dict(values)
+    for key, value in patch.items():
+        if key not in values:
+            raise ConfigError(f"{key} is not a setting. {_suggest(key, list(values))}")
+        if isinstance(values[key], dict) and not isinstance(value, dict):
+            raise ConfigError(f"{key} is a group of settings, so it cannot be set to {value!r}.")
+        changed[key] = merged(values[key], value) if isinstance(values[key], dict) else value
+    return changed
 
 
 def to_yaml(values: Any) -> str:
@@ -214,7 +226,7 @@ def _resolve(config: DictConfig, overrides: list[str], everywhere: set[str]) -> 
         raise ConfigError("evaluate.holdout must be true or false.")
     varied = [item for item in overrides if item not in everywhere]
     variant = " ".join(item for item in varied if item.partition("=")[0] not in _OWN_COLUMNS)
-    return CellConfig(values, tuple(overrides), variant)
+    return CellConfig(values, variant)
 
 
 def _suggest(word: str, options: Sequence[str]) -> str:

@@ -15,6 +15,7 @@ from cbexp.errors import CbexpError
 COMMANDS = {
     "run": ("sweep", "train and evaluate one configuration"),
     "sweep": ("sweep", "run every combination of the overrides, or an experiment"),
+    "ablate": ("ablate", "retrain with features, genes or rows taken away, and test each change"),
     "compare": ("compare", "show stored runs side by side"),
     "promote": ("promote", "register a model, and make it champion if it passes the gates"),
     "models": ("models", "show what is live, and its history"),

@@ -51,15 +51,36 @@ def main(arguments: argparse.Namespace) -> int:
     from cbexp.workflows.launch import launch
 
     table = launch(plan)
-    print_result(table, comparison_views(table), arguments.format)
-    print(f"Sweep {table['sweep_id'].iloc[0]} is logged. `cbexp ui` opens it.", file=sys.stderr)
-    return int((table["status"] != "FINISHED").any())
+    sweep_id, failed = table["sweep_id"].iloc[0], (table["status"] != "FINISHED").any()
+    if plan.is_ablation and not failed:
+        print_ablation(sweep_id, arguments)
+    else:
+        print_result(table, comparison_views(table), arguments.format)
+    print(f"Sweep {sweep_id} is logged. `cbexp ui` opens it.", file=sys.stderr)
+    return int(failed)
+
+
+def print_ablation(sweep_id: str, arguments: argparse.Namespace) -> None:
+    from cbexp.report.ablation import importance_views, paired_views
+    from cbexp.report.forest import forest_plot
+    from cbexp.report.style import save_figure
+    from cbexp.workflows.ablate import importance
+    from cbexp.workflows.compare import compare
+
+    changes = compare(sweep_id, paired=True)
+    simulated = bool((changes["data"] == "simulated").any())
+    views = paired_views(changes) + importance_views(importance(sweep_id), simulated=simulated)
+    print_result(changes, views, arguments.format)
+    if getattr(arguments, "plot", None):
+        save_figure(forest_plot(changes), arguments.plot)
+    print("The forest plot is the sweep's artifact ablation.png.", file=sys.stderr)
 
 
 def print_configs(arguments: argparse.Namespace) -> int:
-    from cbexp.config import expand, to_yaml
+    from cbexp.config import to_yaml
+    from cbexp.workflows.sweep import compose
 
-    configs = expand(arguments.overrides, arguments.config_dir)
+    configs, _ = compose(arguments.command, arguments.overrides, arguments.config_dir)
     print("---\n".join(to_yaml(config.values) for config in configs), end="")
     return 0
 

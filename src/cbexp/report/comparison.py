@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from cbexp.report.views import View, figure
-from cbexp.tracking.records import FINISHED, PARENT, RunRecord
+from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
 
 _PARAMS = ("grouping", "algorithm", "features", "seed", "n_train", "split", "thresholds")
 _TAGS = ("variant", "selection", "error", "within", "comparators", "paper.note")
@@ -27,6 +27,7 @@ def comparison_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
             "data": "simulated" if run.simulated else "real",
             "status": run.status,
             "selected": run.selected,
+            "ablation": REFERENCE in run.tags,
             **{name: run.tags.get(name) or None for name in _TAGS},
             "paper.pr_auc": float(run.tags.get("paper.pr_auc", "nan")),
             "notes": "\n".join(tag for name, tag in run.tags.items() if name.startswith("note.")),

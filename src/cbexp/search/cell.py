@@ -15,7 +15,7 @@ from cbexp.search.folds import Fold
 from cbexp.search.recipe import Recipe
 from cbexp.search.space import count_trials
 
-_AFTER_FITTING = ("compute", "evaluate", "gates")
+_AFTER_FITTING = ("compute", "evaluate", "gates", "ablation")
 _REFERENCE_TABLE_CELLS = 350 * 72
 _SECONDS_PER_TPE_TRIAL = 0.002
 _SECONDS_PER_PREPARED_FOLD = 0.005
@@ -29,6 +29,7 @@ class Cell:
         variant: What sets it apart in its sweep, beyond grouping, algorithm, features and seed.
         development: The training and pooled rows, which the folds' row numbers refer to.
         within: The stratum inside which results are measured, if they are not pooled.
+        reference: In an ablation, the position of the cell that it is paired with.
     """
 
     config: Config
@@ -38,6 +39,7 @@ class Cell:
     recipe: Recipe
     folds: list[Fold]
     within: str | None
+    reference: int | None
 
     @property
     def name(self) -> str:

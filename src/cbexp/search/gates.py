@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from cbexp.errors import ConfigError
 from cbexp.search.predictions import CV
 from cbexp.search.settings import require_integer
 from cbexp.stats import within
-from cbexp.stats.bootstrap import bootstrap_interval
+from cbexp.stats.paired import paired_interval
 
 
 @dataclass(frozen=True)
@@ -116,19 +117,15 @@ class Gates:
     ) -> Verdict:
         members = within.mixed_groups(labels, groups)
 
-        def lead(weights: np.ndarray) -> np.ndarray:
-            means = [
-                np.mean([within.pr_auc(labels, row, members, weights) for row in repeats], axis=0)
-                for repeats in (ours, theirs)
-            ]
-            return np.atleast_1d(means[0] - means[1])
+        def pr_auc(labels: Any, scores: Any, weights: Any) -> np.ndarray:
+            return within.pr_auc(labels, scores, members, weights)
 
-        least, _ = bootstrap_interval(lead, labels, level=2 * self.confidence - 1, resamples=2000)
+        lead = paired_interval(pr_auc, labels, ours, theirs, level=2 * self.confidence - 1)
         return Verdict(
             f"PR-AUC lead over the champion, {self.confidence:.0%} lower bound",
-            f"{_signed(least)} (observed {_signed(lead(np.ones(len(labels)))[0])})",
+            f"{_signed(lead.low)} (observed {_signed(lead.estimate)})",
             f">= -{self.margin:g}",
-            least >= -self.margin,
+            lead.low >= -self.margin,
         )
 
 

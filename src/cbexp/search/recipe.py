@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,7 @@ class Recipe:
         rows: The model's input columns, and the auxiliary labels.
         inputs: The columns of `rows` that may be read when scoring.
         within: Each row's group, when tuning is within groups.
+        permutations: Shuffles for the importance of each feature, in each outer fold.
         diagnose: The study's `diagnose`, with the config filled in.
     """
 
@@ -39,6 +40,8 @@ class Recipe:
     calibration: CalibrationRule
     thresholds: ThresholdRule
     call_names: tuple[str, str, str]
+    feature_groups: Mapping[str, tuple[str, ...]]
+    permutations: int
     diagnose: Callable[..., dict[str, pd.DataFrame]] | None = None
 
     @property

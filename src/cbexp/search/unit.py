@@ -12,6 +12,7 @@ import pandas as pd
 from cbexp.model.chain import Model
 from cbexp.model.storage import pack_model
 from cbexp.search.folds import Fold
+from cbexp.search.importance import permutation_importance
 from cbexp.search.inner_loop import InnerLoop
 from cbexp.search.recipe import Recipe, split_params
 from cbexp.search.tuning import tune
@@ -57,6 +58,8 @@ def run_unit(recipe: Recipe, fold: Fold, unseen: pd.DataFrame | None = None) -> 
     if not np.isfinite(predicted["score"]).all():
         raise ValueError("the estimator gave scores that are not numbers")
     tables = {"trials": [{"trial": i, **trial} for i, trial in enumerate(loop.trials, start=1)]}
+    if recipe.permutations and not fold.is_final:
+        tables["importance"] = permutation_importance(model, recipe, fold)
     if recipe.diagnose:
         fitted = recipe.rows.iloc[fold.fit].assign(label=recipe.labels[fold.fit])
         diagnosed = recipe.diagnose(model, fitted, tested, fold.is_final)

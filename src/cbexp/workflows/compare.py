@@ -12,10 +12,21 @@ from cbexp.tracking.records import RunRecord
 from cbexp.tracking.store import Store, open_store
 
 
-def compare(*ids: str) -> pd.DataFrame:
-    """One row for each run of the given sweeps and runs or, with no id, of the latest sweep."""
+def compare(*ids: str, paired: bool = False) -> pd.DataFrame:
+    """One row for each run of the given sweeps and runs or, with no id, of the latest sweep.
+
+    Args:
+        paired: Return paired differences instead, one row for each run and metric. They are taken
+            from an ablation's full model, a sweep's selected run, or else the first run named.
+    """
     with open_store() as store:
-        return comparison_table(named_runs(store, ids))
+        runs = named_runs(store, ids)
+        if not paired:
+            return comparison_table(runs)
+        from cbexp.workflows.paired import paired_table
+
+        ordered = sorted(runs, key=lambda run: not run.selected) if len(ids) < 2 else runs
+        return paired_table(store, ordered)
 
 
 def named_runs(store: Store, ids: Sequence[str]) -> list[RunRecord]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections import defaultdict
+from pathlib import Path
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from cbexp.search.workers import open_workers
 from cbexp.tracking.records import FINISHED, RunRecord
 from cbexp.tracking.store import Store, open_store
 from cbexp.tracking.sweep_log import SweepLog, open_sweep, writing
+from cbexp.workflows.paired import paired_table
 from cbexp.workflows.plan import Plan, selection_rule
 from cbexp.workflows.record import record_outcome
 
@@ -33,7 +35,7 @@ def launch(plan: Plan) -> pd.DataFrame:
         open_sweep(
             store,
             plan.command.removeprefix("cbexp ")[:200],
-            digest(list(keys.values()), plan.selects),
+            digest(*keys.values()),
             simulated=plan.cells[0].dataset.simulated,
             tags={"command": plan.command},
         ) as log,
@@ -57,7 +59,7 @@ def _log_cell(log: SweepLog, outcome: Outcome, key: str, position: int) -> None:
 def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:
     store = log.store
     runs = store.cells(store.get(log.run_id))
-    if plan.selects:
+    if not plan.is_ablation:
         # Scores from different kinds of split answer different questions, so they are not rivals.
         contests: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
         for run in runs:
@@ -68,7 +70,19 @@ def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:
     table = comparison_table(runs)
     with writing(store, log.run_id) as entry:
         write_table(table, entry.folder / "comparison.csv")
+        if plan.is_ablation and not log.failed:
+            _write_ablation(paired_table(store, runs), entry.folder)
     return table
+
+
+def _write_ablation(changes: pd.DataFrame, folder: Path) -> None:
+    from cbexp.report.forest import forest_plot  # Other sweeps need no matplotlib.
+    from cbexp.report.style import save_figure
+
+    write_table(changes, folder / "ablation.csv")
+    plot = forest_plot(changes)
+    for name in ("ablation.png", "ablation.svg"):
+        save_figure(plot, folder / name)
 
 
 def _select(store: Store, rivals: list[RunRecord], cell: Cell) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from cbexp.config import CellConfig, algorithm_and_search, expand, typed
+from cbexp.config import MAX_CELLS, CellConfig, algorithm_and_search, expand, typed
 from cbexp.dataset import Dataset
 from cbexp.errors import ConfigError, DataUnavailableError
 from cbexp.model.calibration import CalibrationRule
@@ -20,11 +20,12 @@ from cbexp.search.cell import Cell
 from cbexp.search.folds import Fold, FoldPlanner, development_rows, split_column
 from cbexp.search.recipe import Recipe
 from cbexp.search.selection import SelectionRule
-from cbexp.search.settings import Algorithm, Compute, Search, Split, Training
+from cbexp.search.settings import Algorithm, Compute, Search, Split, Training, require_integer
 from cbexp.search.space import check_parameters
 from cbexp.search.unit_cache import UnitCache
 from cbexp.search.workers import local_worker_count
 from cbexp.tracking.location import store_location
+from cbexp.workflows.arms import with_arms
 from cbexp.workflows.parts import study_named
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ logger = logging.getLogger(__name__)
 # No study's data depends on these, so cells that differ only in them share one dataset.
 _ENGINE_KEYS = (
     "algorithm", "search", "split", "calibration", "thresholds", "compute", "seed", "training",
-    "gates",
+    "gates", "ablation", "importance",
 )  # fmt: skip
 
 
@@ -42,13 +43,16 @@ class Plan:
 
     Attributes:
         command: What launches it again.
-        selects: False where the cells are not rivals, as in an ablation.
     """
 
     cells: list[Cell]
     compute: Compute
     command: str
-    selects: bool = True
+
+    @property
+    def is_ablation(self) -> bool:
+        """Its cells are paired with a reference, and are not rivals for selection."""
+        return self.cells[0].reference is not None
 
     @property
     def cache(self) -> UnitCache:
@@ -80,14 +84,14 @@ class Plan:
 def plan_sweep(configs: Sequence[CellConfig], command: str) -> Plan:
     builder = CellBuilder()
     try:
-        cells = [builder.build(config) for config in configs]
+        cells = builder.cells(configs)
     except DataUnavailableError as error:
         if not all(config.values["data"].get("fall_back") for config in configs):
             raise
         logger.warning("%s\nUsing SIMULATED data instead. Its results mean nothing.", error)
         simulated = expand(["data=simulated"])[0].values["data"]
         configs = [replace(each, values=each.values | {"data": simulated}) for each in configs]
-        cells = [builder.build(config) for config in configs]
+        cells = builder.cells(configs)
     if len({cell.dataset.simulated for cell in cells}) > 1:
         raise ConfigError("A sweep cannot mix simulated and real data. Launch one for each.")
     computes = {typed(Compute, "compute", config.values["compute"]) for config in configs}
@@ -110,12 +114,32 @@ class CellBuilder:
             self._datasets[key] = study_named(values["grouping"].get("study")).load(values)
         return self._datasets[key]
 
+    def cells(self, configs: Sequence[CellConfig]) -> list[Cell]:
+        if not any("ablation" in config.values for config in configs):
+            return [self.build(config) for config in configs]
+        if not all("ablation" in config.values for config in configs):
+            raise ConfigError("A sweep cannot mix ablations and other cells. Launch one for each.")
+        cells: list[Cell] = []
+        for config in configs:
+            training = typed(Training, "training", config.values["training"])
+            arms = with_arms(config, _ablated(self.dataset(config.values), training), len(cells))
+            if len(cells) + len(arms) > MAX_CELLS:
+                raise ConfigError(f"A sweep may have at most {MAX_CELLS:,} cells.")
+            family = [self.build(arm) for arm in arms]
+            for cell in family:
+                if cell.folds_hash != family[0].folds_hash:
+                    raise ConfigError(f"The arm '{cell.variant}' changes the test rows or folds.")
+            cells += family
+        return cells
+
     def build(self, config: CellConfig) -> Cell:
         values = config.values
         split = typed(Split, "split", values["split"])
         training = typed(Training, "training", values["training"])
         calibration = typed(CalibrationRule, "calibration", values["calibration"])
         thresholds = typed(ThresholdRule, "thresholds", values["thresholds"])
+        permutations = values["importance"]["permutations"]
+        require_integer("importance.permutations", permutations, 0, 100)
         algorithm, search = algorithm_and_search(values)
         if not hasattr(algorithm.estimator, "predict_proba") and calibration.method == "none":
             calibration = CalibrationRule("sigmoid")
@@ -144,10 +168,12 @@ class CellBuilder:
             calibration=calibration,
             thresholds=thresholds,
             call_names=dataset.call_names,
+            feature_groups=dataset.features,
+            permutations=permutations,
             diagnose=partial(study.diagnose, values) if hasattr(study, "diagnose") else None,
         )
         folds = self._plan_folds(whole, search, split, training, values["seed"])
-        return Cell(values, config.variant, dataset, development, recipe, folds, within)
+        return Cell(values, config.variant, dataset, development, recipe, folds, within, config.reference)
 
     def _development(self, whole: Dataset, dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
         """All columns of the development rows, and those that travel to the workers."""

@@ -21,7 +21,7 @@ from cbexp.search.measures import run_metrics
 from cbexp.search.predictions import baselines, diagnostic_tables, predictions_table, training_table
 from cbexp.search.schedule import Outcome
 from cbexp.tracking import pyfunc
-from cbexp.tracking.records import MODEL_ARTIFACT, STORED_MODEL
+from cbexp.tracking.records import MODEL_ARTIFACT, REFERENCE, STORED_MODEL
 from cbexp.tracking.sweep_log import Entry
 from cbexp.workflows.parts import study_named
 
@@ -46,6 +46,8 @@ def record_outcome(entry: Entry, outcome: Outcome) -> None:
     entry.metrics |= {name: value for name, value in evaluation.metrics.items() if pd.notna(value)}
     entry.metrics["cpu_seconds"] = sum(result.seconds for result in outcome.results)
     tables = {**diagnostic_tables(cell, outcome.results), **evaluation.tables}
+    if "importance" in tables:
+        entry.tags["importance"] = True
     tables["reliability"] = reliability_table(predictions)
     if cell.recipe.calibration.needs_scores:
         (entry.folder / "reliability.png").write_bytes(reliability_png(tables["reliability"]))
@@ -75,11 +77,16 @@ def _describe(entry: Entry, cell: Cell) -> None:
         "folds_hash": cell.folds_hash,
         "code_hash": code_hash(),
         "comparators": json.dumps({key: tool.title for key, tool in baselines(dataset).items()}),
-        **({"confounder": dataset.confounder} if dataset.confounder else {}),
-        **({"within": cell.within} if cell.within else {}),
         **{f"version.{name}": version for name, version in _versions().items()},
         **{f"note.{name}": note for name, note in dataset.notes.items()},
     }
+    optional = {
+        "confounder": dataset.confounder,
+        "within": cell.within,
+        "left_out": config["training"]["leave_out"],
+        REFERENCE: cell.reference,
+    }
+    entry.tags |= {name: tag for name, tag in optional.items() if tag is not None}
     if not dataset.simulated and (cell.unseen["part"] == HOLDOUT).any():
         published = config["grouping"].get("paper") or {}
         entry.tags |= {f"paper.{name}": value for name, value in published.items()}

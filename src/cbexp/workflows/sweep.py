@@ -58,6 +58,8 @@ def compose(verb: str, overrides: Sequence[str], folders: Folders) -> tuple[list
     """The cells' configs, and the command line that gives them."""
     listed = [folders] if isinstance(folders, str | Path) else folders
     configs = expand(overrides, listed)
+    if verb == "ablate" and not all("ablation" in config.values for config in configs):
+        configs = expand(["ablation=groups", *overrides], listed)
     if verb == "run" and len(configs) > 1:
         raise ConfigError(f"These overrides give {len(configs)} cells. Use `cbexp sweep` for them.")
     options = [f"--config-dir={folder}" for folder in listed]

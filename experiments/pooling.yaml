@@ -1,0 +1,16 @@
+# @package _global_
+# On the same test rows, does training on all cardiomyopathy variants beat training on one
+# syndrome or gene?
+defaults:
+  - override /ablation: arms
+
+ablation:
+  arms:
+    all cm variants:
+      grouping:
+        pooled: true
+
+hydra:
+  sweeper:
+    params:
+      grouping: hcm,dcm,myh7_hcm,myh7_dcm,mybpc3_hcm

@@ -1,0 +1,42 @@
+"""What each feature adds to one row's margin, for any estimator."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from cbexp.algorithms.protocol import raw_scores
+from cbexp.errors import ModelError
+from cbexp.model.calibration import log_odds
+from cbexp.model.chain import Model
+
+BASE = "(base)"
+_ORDERS = 32
+
+
+def contributions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
+    """Shapley values of the score's log odds, one column a feature. With `BASE` they add up to it.
+
+    `BASE` is the margin of a row whose features all have their training mean. Features are switched
+    from that mean to the row's value in random orders and their reverses, which is exact for a model
+    with at most pairwise interactions and an estimate otherwise. The sum is always exact.
+    """
+    features = model.transformer.transform(rows)
+    if not isinstance(features, np.ndarray):
+        raise ModelError("This model reads signals, not a table, so it has no features to credit.")
+    size = features.shape[1]
+    rng = np.random.default_rng(0)
+    ranks = np.array([rng.permutation(size) for _ in range(_ORDERS)])
+    ranks = np.concatenate([ranks, size - 1 - ranks])
+    steps = np.arange(size + 1)[:, None]
+
+    def explain(row: np.ndarray) -> np.ndarray:
+        credit = np.zeros(size)
+        for rank in ranks:
+            path = np.where(rank < steps, row, 0.0)
+            margins = log_odds(model.calibrator(raw_scores(model.estimator, path)))
+            credit += np.diff(margins)[rank]
+        return np.r_[margins[0], credit / len(ranks)]
+
+    columns = [BASE, *model.transformer.get_feature_names_out()]
+    return pd.DataFrame([explain(row) for row in features], index=rows.index, columns=columns)

@@ -1,0 +1,87 @@
+"""Paired changes and permutation importance, as people read them."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from cbexp.report.views import View, figure
+
+TITLES = {"pr_auc": "PR-AUC", "mcc": "MCC", "brier": "Brier score"}
+SIGNIFICANT = 0.05
+_FEATURES_SHOWN = 10
+
+
+def arm_labels(changes: pd.DataFrame) -> pd.Series:
+    return changes["arm"].where(changes["rows"] == "all", changes["arm"] + ", on its own rows")
+
+
+def reference_title(changes: pd.DataFrame) -> str:
+    first = changes.iloc[0]
+    simulated = " (SIMULATED data)" * (first["data"] == "simulated")
+    return f"Paired change from {first['reference_name']}{simulated}"
+
+
+def paired_views(table: pd.DataFrame) -> list[View]:
+    """One table for each reference run."""
+    views = []
+    for _, changes in table.groupby("reference_run_id", sort=False):
+        by_metric = dict(list(changes.groupby("metric", sort=False)))
+        first = by_metric["pr_auc"]
+        columns = [arm_labels(first).rename("arm")]
+        if first["n_train"].nunique() > 1 or len(first) == 1:
+            columns.append(first["n_train"].rename("train"))
+        for metric, rows in by_metric.items():
+            columns.append(rows.apply(_change, axis=1).rename(f"{TITLES[metric]} [95%]"))
+            columns.append(rows["p_holm"].map(_p_value).rename("p"))
+        starts = [
+            f"{TITLES[name]} {figure(rows['reference'].iloc[0])}"
+            for name, rows in by_metric.items()
+        ]
+        shown = pd.concat([column.reset_index(drop=True) for column in columns], axis=1)
+        views.append(
+            View(reference_title(changes), shown, [f"The reference has {', '.join(starts)}."])
+        )
+    views[-1].notes.append(
+        "Corrected resampled t-test on the outer folds. p is Holm-adjusted over its whole table, and "
+        f"* marks p < {SIGNIFICANT}; the intervals are not adjusted. A lower Brier score is better."
+    )
+    return views
+
+
+def _change(row: pd.Series) -> str:
+    if pd.isna(row["change"]):
+        return "n/a"
+    interval = f" [{row['low']:+.3f}, {row['high']:+.3f}]" if pd.notna(row["low"]) else ""
+    return f"{row['change']:+.3f}{interval}"
+
+
+def _p_value(value: float) -> str:
+    return ("<0.001" if value < 0.001 else figure(value)) + " *" * bool(value < SIGNIFICANT)
+
+
+def importance_summary(folds: pd.DataFrame) -> pd.DataFrame:
+    """A run's `importance.csv` averaged over the outer folds, the most important first."""
+    summary = folds.groupby(["kind", "name", "group"], as_index=False).agg(
+        pr_auc_drop=("pr_auc_drop", "mean"),
+        pr_auc_drop_sd=("pr_auc_drop", "std"),
+        brier_rise=("brier_rise", "mean"),
+    )
+    return summary.sort_values(["kind", "pr_auc_drop"], ascending=False, ignore_index=True)
+
+
+def importance_views(table: pd.DataFrame, *, simulated: bool) -> list[View]:
+    views = []
+    for run, rows in table.groupby("run", sort=False) if len(table) else ():
+        groups, features = (rows[rows["kind"] == kind] for kind in ("group", "feature"))
+        top = pd.concat([groups, features.head(_FEATURES_SHOWN)])
+        shown = top[["kind", "name"]].assign(
+            **{
+                "PR-AUC drop": top["pr_auc_drop"].map(figure),
+                "SD over folds": top["pr_auc_drop_sd"].map(figure),
+                "Brier rise": top["brier_rise"].map(figure),
+            }
+        )
+        views.append(
+            View(f"Permutation importance in {run}{' (SIMULATED data)' * simulated}", shown)
+        )
+    return views

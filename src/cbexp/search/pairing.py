@@ -1,0 +1,51 @@
+"""Paired changes between two runs that were tested on the same folds."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbexp.search.measures import Scored
+from cbexp.search.predictions import CV
+from cbexp.stats.folded import Repeat, corrected_t_test
+
+METRICS = ("pr_auc", "mcc", "brier")
+
+
+def paired_changes(
+    reference: pd.DataFrame, other: pd.DataFrame, within: str | None
+) -> list[dict[str, Any]]:
+    """For each metric, both values and `other` minus `reference`, with interval and p-value."""
+    sides = [
+        table[table["part"] == CV].sort_values(["repeat", "fold", "id"])
+        for table in (reference, other)
+    ]
+    folds = sides[0]["fold"].to_numpy(dtype=int)
+    scored = [Scored.of(side, within) for side in sides]
+
+    def differences(rows: np.ndarray) -> np.ndarray:
+        # No positive call tells nothing apart, so a part of the rows without one has an MCC of 0.
+        before, after = ({"mcc": 0.0} | side.take(rows).measure() for side in scored)
+        return np.array([after.get(name, np.nan) - before.get(name, np.nan) for name in METRICS])
+
+    repeats: list[list[Repeat]] = []
+    for repeat in np.unique(scored[0].repeats):
+        rows = scored[0].repeats == repeat
+        numbers, sizes = np.unique(folds[rows], return_counts=True)
+        without = np.array([differences(rows & (folds != number)) for number in numbers])
+        repeats.append(
+            [Repeat(*pair, sizes) for pair in zip(differences(rows), without.T, strict=True)]
+        )
+
+    before, after = (side.measure() for side in scored)
+    changes = []
+    for name, by_repeat in zip(METRICS, zip(*repeats, strict=True), strict=True):
+        tested = asdict(corrected_t_test(by_repeat))
+        if name not in before or name not in after:
+            tested = dict.fromkeys(tested, np.nan)
+        values = {"reference": before.get(name, np.nan), "value": after.get(name, np.nan)}
+        changes.append({"metric": name, **values, **tested})
+    return changes

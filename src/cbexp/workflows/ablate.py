@@ -1,0 +1,37 @@
+"""`ablate` from Python. An ablation is a sweep whose cells are paired."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from cbexp.report.ablation import importance_summary
+from cbexp.tracking.store import open_store
+from cbexp.workflows.compare import compare
+from cbexp.workflows.launch import launch
+from cbexp.workflows.sweep import Folders, as_overrides, prepare
+
+
+def ablate(
+    *overrides: str | Sequence[str], config_dir: Folders = (), dry_run: bool = False, **named: Any
+) -> pd.DataFrame:
+    """Retrain with parts taken away, and return each paired change, one row a metric.
+
+    It takes what `sweep` takes. `ablation` is `groups` (the default), `features`, `genes` or
+    `learning_curve`.
+    """
+    plan = prepare("ablate", as_overrides(overrides, named), config_dir)
+    return plan.table() if dry_run else compare(launch(plan)["sweep_id"].iloc[0], paired=True)
+
+
+def importance(id: str | None = None) -> pd.DataFrame:
+    """Permutation importance by feature and by group, of each run that measured it."""
+    with open_store() as store:
+        runs = [run for run in store.cells(store.find(id)) if "importance" in run.tags]
+        tables = [
+            importance_summary(store.read_table(run, "importance.csv")).assign(run=run.name)
+            for run in runs
+        ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

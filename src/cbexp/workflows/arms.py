@@ -1,0 +1,85 @@
+"""Expands a config that asks for an ablation into its reference cell and its arms."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cbexp.config import CellConfig, merged, typed
+from cbexp.dataset import TRAIN, Dataset
+from cbexp.errors import ConfigError
+
+Patch = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Ablation:
+    """The files of `conf/ablation` show each mode with its settings."""
+
+    over: str
+    only: Sequence[str] | None = None
+    alone: bool = False
+    fractions: Sequence[float] = ()
+    arms: dict[str, Patch] = field(default_factory=dict)
+    permutations: int = 0
+
+
+def with_arms(config: CellConfig, dataset: Dataset, position: int) -> list[CellConfig]:
+    """The config itself, which will stand at `position` in its sweep, and then each arm."""
+    ablation = typed(Ablation, "ablation", config.values["ablation"])
+    patches = _patches(ablation, dataset, config.values["training"])
+    if not patches:
+        raise ConfigError(
+            f"This ablation over {ablation.over} has nothing to vary in {dataset.name}."
+        )
+    importance = (
+        {"importance": {"permutations": ablation.permutations}} if ablation.permutations else {}
+    )
+    return [
+        replace(
+            config,
+            values=merged(config.values, patch),
+            variant=f"{config.variant} {name}".strip(),
+            reference=position,
+        )
+        for name, patch in {"": importance, **patches}.items()
+    ]
+
+
+def _patches(ablation: Ablation, dataset: Dataset, training: Patch) -> dict[str, Patch]:
+    match ablation.over:
+        case "groups" | "features":
+            every = list(dataset.features) if ablation.over == "groups" else dataset.feature_names
+            names = _chosen(ablation, every) if len(every) > 1 else []
+            changes = {f"without {name}": {"drop": [*training["drop"], name]} for name in names}
+            changes |= {f"only {name}": {"keep": [name]} for name in names if ablation.alone}
+        case "levels":
+            levels = dataset.part(TRAIN)[dataset.confounder] if dataset.confounder else None
+            every = [] if levels is None else sorted(map(str, levels.dropna().unique()))
+            names = _chosen(ablation, every) if len(every) > 1 else []
+            return {f"without {name}": {"training": {"leave_out": name}} for name in names}
+        case "fractions":
+            return {
+                f"{100 * share:g}% of rows": {"training": {"fraction": share}}
+                for share in ablation.fractions
+                if share != 1
+            }
+        case "arms":
+            return ablation.arms
+        case _:
+            raise ConfigError(
+                "ablation.over must be groups, features, levels, fractions or arms, "
+                f"got {ablation.over!r}."
+            )
+    return {name: {"training": change} for name, change in changes.items()}
+
+
+def _chosen(ablation: Ablation, every: list[str]) -> list[str]:
+    wanted = [ablation.only] if isinstance(ablation.only, str) else ablation.only or every
+    unknown = [str(name) for name in wanted if str(name) not in every]
+    if unknown:
+        raise ConfigError(
+            f"ablation.only names {', '.join(unknown)}. Choose from {', '.join(every)}."
+        )
+    return list(map(str, wanted))

@@ -1,0 +1,88 @@
+"""Paired differences between stored runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from cbexp.errors import StoreError
+from cbexp.search.pairing import paired_changes
+from cbexp.stats.folded import holm
+from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
+from cbexp.tracking.store import Store
+
+_IDENTITY = ("algorithm", "features", "seed", "thresholds")
+_FEWEST_OF_A_CLASS = 5
+
+
+class UnpairedError(StoreError):
+    """Runs were not tested on the same folds."""
+
+
+def paired_table(store: Store, runs: Sequence[RunRecord]) -> pd.DataFrame:
+    """Each run against its reference: an ablation's full model, or else the first of its folds.
+
+    P-values are Holm-adjusted over all the arms and metrics of one reference.
+    """
+    tables = []
+    for reference, *others in _families([run for run in runs if run.status == FINISHED]):
+        before = store.read_table(reference, "predictions.csv")
+        table = pd.DataFrame(
+            row for run in others for row in _changes(store, reference, before, run)
+        )
+        tables.append(table.assign(p_holm=holm(table["p_value"].to_numpy())))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _families(runs: list[RunRecord]) -> list[list[RunRecord]]:
+    references = {(run.tags.get(PARENT), str(run.position)) for run in runs}
+    families = defaultdict(list)
+    for run in runs:
+        ablation = (run.tags.get(PARENT), run.tags.get(REFERENCE))
+        in_ablation = all(REFERENCE in other.tags for other in runs) and ablation in references
+        families[run.tags["folds_hash"], run.tags.get("within"), in_ablation and ablation].append(
+            run
+        )
+    alone = [family[0] for family in families.values() if len(family) == 1]
+    if alone or not runs:
+        which = f"Run {alone[0].run_id[:8]} ({alone[0].name})" if alone else "What has finished"
+        raise UnpairedError(
+            f"{which} shares its folds with none of the others, so it cannot be paired. Runs share "
+            "folds when they have the same training rows, labels, split, seed, folds and repeats."
+        )
+    return list(families.values())
+
+
+def _changes(
+    store: Store, reference: RunRecord, before: pd.DataFrame, run: RunRecord
+) -> Iterator[dict[str, Any]]:
+    after = store.read_table(run, "predictions.csv")
+    differing = [run.params[key] for key in _IDENTITY if run.params[key] != reference.params[key]]
+    variant = run.tags["variant"]
+    if REFERENCE in run.tags:
+        variant = variant.removeprefix(reference.tags["variant"]).strip()
+    arm = " ".join(filter(None, [*differing, variant])) or run.run_id[:8]
+    described = {
+        "grouping": run.params["grouping"],
+        "data": "simulated" if run.simulated else "real",
+        "reference_name": reference.name,
+        "reference_run_id": reference.run_id,
+        "run_id": run.run_id,
+        "arm": arm,
+        "n_train": int(run.params["n_train"]),
+    }
+    within = run.tags.get("within")
+    for change in paired_changes(before, after, within):
+        yield described | {"rows": "all"} | change
+    # What matters most about a gene left out is how its own variants then fare.
+    if (level := run.tags.get("left_out")) and not within:
+        own = [
+            rows[rows[run.tags["confounder"]].astype("str") == level] for rows in (before, after)
+        ]
+        labels = own[0].drop_duplicates("id")["label"]
+        if min(labels.sum(), (1 - labels).sum()) >= _FEWEST_OF_A_CLASS:
+            for change in paired_changes(own[0], own[1], None):
+                yield described | {"rows": level} | change
