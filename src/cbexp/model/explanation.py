@@ -18,8 +18,8 @@ def contributions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
     """Shapley values of the score's log odds, one column a feature. With `BASE` they add up to it.
 
     `BASE` is the margin of a row whose features all have their training mean. Features are switched
-    from that mean to the row's value in random orders and their reverses, which is exact for a model
-    with at most pairwise interactions and an estimate otherwise. The sum is always exact.
+    from that mean to the row's value in random orders and their reverses. That is exact for a model
+    with at most pairwise interactions, and an estimate otherwise. The sum is always exact.
     """
     features = model.transformer.transform(rows)
     if not isinstance(features, np.ndarray):

@@ -42,8 +42,8 @@ def paired_views(table: pd.DataFrame) -> list[View]:
             View(reference_title(changes), shown, [f"The reference has {', '.join(starts)}."])
         )
     views[-1].notes.append(
-        "Corrected resampled t-test on the outer folds. p is Holm-adjusted over its whole table, and "
-        f"* marks p < {SIGNIFICANT}; the intervals are not adjusted. A lower Brier score is better."
+        "Corrected resampled t-test on the outer folds. p is Holm-adjusted over its whole table, "
+        f"and * marks p < {SIGNIFICANT}. Intervals are not adjusted. A lower Brier score is better."
     )
     return views
 

@@ -173,7 +173,9 @@ class CellBuilder:
             diagnose=partial(study.diagnose, values) if hasattr(study, "diagnose") else None,
         )
         folds = self._plan_folds(whole, search, split, training, values["seed"])
-        return Cell(values, config.variant, dataset, development, recipe, folds, within, config.reference)
+        return Cell(
+            values, config.variant, dataset, development, recipe, folds, within, config.reference
+        )
 
     def _development(self, whole: Dataset, dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame]:
         """All columns of the development rows, and those that travel to the workers."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from cbexp.dataset import TRAIN, Comparator, Config, Dataset, Evaluation, Transformer
+from cbexp.dataset import POOL, TRAIN, Comparator, Config, Dataset, Evaluation, Transformer
 from cbexp.errors import ConfigError
 from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.features.extended import ExtendedFeatures
@@ -61,10 +61,11 @@ def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Eva
 def _with_strata(variants: pd.DataFrame) -> pd.DataFrame:
     site = variants["HGVSp"].str.extract(r"p\.[A-Za-z]+(\d+)", expand=False)
     residue = variants["gene"] + ":" + site
+    fitted = variants["part"].isin([TRAIN, POOL])
     return variants.assign(
         residue=residue,
         seen=variants["AF_Adj"].notna(),
-        residue_seen=residue.isin(residue[variants["part"] == TRAIN]),
+        residue_seen=residue.isin(residue[fitted]).astype("boolean").mask(fitted),
     )
 
 

@@ -51,7 +51,8 @@ def _typed(column: pd.Series, path: Path) -> pd.Series:
         if not pd.api.types.is_numeric_dtype(column):
             column = column.astype("str").replace(".", None)
         try:
-            return column.astype("float64")
+            # R's NA is a signalling NaN, which makes NumPy warn wherever it is used.
+            return column.astype("float64").fillna(float("nan"))
         except ValueError as error:
             raise InputError(f"{path}, column {column.name}: {error}") from error
     if column.name == "CHROM" or not pd.api.types.is_numeric_dtype(column):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from cbexp.dataset import HOLDOUT, TRAIN, Config
+from cbexp.dataset import HOLDOUT, POOL, TRAIN, Config
 from cbexp.errors import ConfigError
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.genes import PANELS
@@ -24,6 +24,15 @@ _OPTIONAL = "LRT_score"
 def labelled_variants(grouping: Config, data: Config) -> pd.DataFrame:
     """One row a variant, with `id`, `label`, `part`, its names, frequencies and features."""
     _check(grouping)
+    own = _own_variants(grouping, data)
+    if not grouping["pooled"]:
+        return own
+    panel = _own_variants({**grouping, "files": None, "genes": None, "syndrome": None}, data)
+    pool = panel[~panel["id"].isin(own.loc[own["part"] != TRAIN, "id"])]
+    return pd.concat([own, pool[own.columns].assign(part=POOL)], ignore_index=True)
+
+
+def _own_variants(grouping: Config, data: Config) -> pd.DataFrame:
     panel, syndrome = grouping["panel"], grouping["syndrome"]
     if data["simulated"]:
         variants = simulate_panel(
