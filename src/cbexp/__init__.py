@@ -7,11 +7,13 @@ from typing import Any
 _API = {
     "ablate": "ablate",
     "compare": "compare",
+    "export": "export",
     "fetch_data": "data",
     "importance": "ablate",
     "load_model": "models",
     "model_card": "history",
     "models": "history",
+    "predict": "predict",
     "promote": "promote",
     "rollback": "promote",
     "run": "sweep",

@@ -20,6 +20,8 @@ COMMANDS = {
     "promote": ("promote", "register a model, and make it champion if it passes the gates"),
     "models": ("models", "show what is live, and its history"),
     "rollback": ("rollback", "restore a model's last champion"),
+    "predict": ("predict", "score your own variants or rows"),
+    "export": ("export", "write a model as a folder to hand on"),
     "data": ("data", "download the published data"),
     "ui": ("ui", "open the MLflow UI on this machine"),
 }

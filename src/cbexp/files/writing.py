@@ -59,22 +59,27 @@ def _open_text(path: Path) -> TextIO:
     return path.open("w", encoding="utf-8", newline="")
 
 
+def write_stream(chunks: Iterable[pd.DataFrame], file: TextIO, form: str) -> None:
+    """Write to an open file, such as stdout, in the text format that an extension names."""
+    if form == ".json":
+        _write_json(chunks, file)
+        return
+    for position, chunk in enumerate(chunks):
+        write_delimited(chunk, file, "," if form == ".csv" else "\t", header=position == 0)
+
+
 def _write_text(chunks: Iterator[pd.DataFrame], path: Path) -> None:
-    separator = "," if format_of(path) == ".csv" else "\t"
     with _open_text(path) as file:
-        for position, chunk in enumerate(chunks):
-            write_delimited(chunk, file, separator, header=position == 0)
+        write_stream(chunks, file, format_of(path))
 
 
-def _write_json(chunks: Iterator[pd.DataFrame], path: Path) -> None:
-    with _open_text(path) as file:
-        file.write("[")
-        for position, chunk in enumerate(chunk for chunk in chunks if len(chunk)):
-            lines = chunk.to_json(
-                orient="records", lines=True, double_precision=15, date_format="iso"
-            )
-            file.write(("," if position else "") + "\n" + lines.rstrip("\n").replace("\n", ",\n"))
-        file.write("\n]\n")
+def _write_json(chunks: Iterable[pd.DataFrame], file: TextIO) -> None:
+    before = "[\n"
+    for chunk in filter(len, chunks):
+        lines = chunk.to_json(orient="records", lines=True, double_precision=15, date_format="iso")
+        file.write(before + lines.rstrip("\n").replace("\n", ",\n"))
+        before = ",\n"
+    file.write("[]\n" if before == "[\n" else "\n]\n")
 
 
 def _write_parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
@@ -132,7 +137,7 @@ _WRITERS: dict[str, Callable[[Iterator[pd.DataFrame], Path], None]] = {
     ".csv": _write_text,
     ".tsv": _write_text,
     ".txt": _write_text,
-    ".json": _write_json,
+    ".json": _write_text,
     ".xlsx": _write_workbook,
     ".parquet": _write_parquet,
 }

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from cbexp.dataset import POOL, TRAIN, Comparator, Config, Dataset, Evaluation, Transformer
+from cbexp.dataset import (
+    POOL,
+    TRAIN,
+    Batch,
+    Comparator,
+    Config,
+    Dataset,
+    Evaluation,
+    Request,
+    Transformer,
+)
 from cbexp.errors import ConfigError
 from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.features.extended import ExtendedFeatures
 from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
 from cbexp.studies.variants.features.landscape import Landscape
 from cbexp.studies.variants.features.paper import PaperFeatures
+from cbexp.studies.variants.inputs.batches import variant_batches
 from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.labelled import labelled_variants
 
@@ -52,6 +65,10 @@ def transformer(dataset: Dataset, config: Config) -> Transformer:
         # Simulated genes have no introns, and no variants but the labelled ones.
         return ExtendedFeatures(names, Landscape.of(dataset.frame.assign(exon_edge=False)))
     return ExtendedFeatures(names, Landscape.of(catalogue(config["grouping"]["panel"])))
+
+
+def read_inputs(request: Request) -> Iterator[Batch]:
+    return variant_batches(request)
 
 
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:

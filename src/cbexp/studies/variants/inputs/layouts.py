@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
-from cbexp.errors import InputError
 from cbexp.files.columns import find_column, parse_numbers, texts
 from cbexp.files.tables import read_chunks
 from cbexp.studies.variants.inputs import reasons
@@ -150,14 +149,9 @@ class Layout:
         return whole.mask(name.map(read_coordinates).notna(), name)
 
 
-def table_queries(source: Path | pd.DataFrame, name: str, optional: bool) -> Iterator[Queries]:
-    """Unless variants are `optional`, a table that names none is refused."""
+def table_queries(source: Path | pd.DataFrame, name: str) -> Iterator[Queries]:
     chunks = read_chunks(source, expect=HEADER_NAMES)
     first = next(chunks)
     layout = Layout.of(first, name)
-    if not (layout or optional):
-        raise InputError(
-            f"{name} names no variants. It needs the columns chrom, pos, ref and alt; or gene with "
-            f"hgvs_c or hgvs_p; or variant. It has: {', '.join(first.columns[:12])}."
-        )
-    return map(layout.queries, chain([first], chunks))
+    for chunk in chain([first], chunks):
+        yield replace(layout.queries(chunk), names_variants=bool(layout))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.studies.variants.inputs.builds import read_chromosome
-from cbexp.studies.variants.inputs.names import read_coordinates
+from cbexp.studies.variants.inputs.names import is_name, read_coordinates
 
 _TEXT = ("chrom", "ref", "alt", "build", "name", "fault")
 
@@ -22,10 +22,16 @@ class Queries:
         given: The user's own columns.
         variants: Coordinates (`chrom`, `pos`, `ref`, `alt` and, if the row has its own, `build`),
             or else a `name`, or else a `fault`. Absent text is empty, and an absent `pos` NaN.
+        names_variants: False for a table with no column for variants, such as one of features.
     """
 
     given: pd.DataFrame
     variants: pd.DataFrame
+    names_variants: bool = True
+
+    def has_variants(self) -> bool:
+        """Whether any row can be read as one."""
+        return self.variants["pos"].notna().any() or any(map(is_name, self.variants["name"]))
 
     @classmethod
     def of(cls, given: pd.DataFrame, **parts: Any) -> Queries:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from cbexp.dataset import Source
-from cbexp.errors import ConfigError
+from cbexp.errors import ConfigError, InputError
 from cbexp.studies.variants.genes import ACCESSIONS, MANE, MANE_SHIFTS, PANELS, PAPER
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.builds import BUILDS, Evidence, asked_build, choose_build
@@ -58,6 +57,17 @@ def resolve_variants(
     return resolver.resolve(open_source(source, info), build)
 
 
+def resolve_all(variants: pd.DataFrame) -> Iterator[Resolved]:
+    """Rows of the catalogue, as if a user had asked for each."""
+    variants = variants.reset_index(drop=True)
+    asked = variants[["CHROM", "POS", "REF", "ALT"]].rename(columns=str.lower)
+    no_reason = pd.Series(index=variants.index, dtype="str")
+    results = asked.assign(
+        build=BUILDS[0], row=variants.index + 1, reason=no_reason, matches=1, id=variants["id"]
+    )
+    yield Resolved(variants[[]], results)
+
+
 class Resolver:
     """Looks variants up in `genes`. The catalogue's other genes still help to tell the build."""
 
@@ -70,12 +80,16 @@ class Resolver:
 
     def resolve(self, source: VariantSource, build: str | None) -> Iterator[Resolved]:
         asked = asked_build(build)
-        start = list(islice(source.read(), 2))
-        read = source.read if len(start) > 1 else lambda: iter(start)
-        evidence = self._evidence(read())
+        if not source.first.names_variants:
+            raise InputError(
+                f"{source.name} names no variants. It needs the columns chrom, pos, ref and alt; "
+                "or gene with hgvs_c or hgvs_p; or variant. It has: "
+                f"{', '.join(source.first.given.columns[:12])[:300]}."
+            )
+        evidence = self._evidence(source.pieces())
         chosen = choose_build(asked, source.declared_build, evidence, source.name)
         is_known = bool(asked or source.declared_build or evidence.fitting.total())
-        for queries in read():
+        for queries in source.pieces():
             yield self._resolved(queries, chosen, is_known)
 
     def _located(self, variants: pd.DataFrame, build: str) -> Iterator[tuple[int, str, tuple]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, takewhile
 from pathlib import Path
 
@@ -31,22 +31,29 @@ class VariantSource:
     read: Callable[[], Iterator[Queries]]
     declared_build: str | None = None
 
+    @cached_property
+    def _start(self) -> list[Queries]:
+        return list(islice(self.read(), 2))
 
-def open_source(source: Source, info: Sequence[str] = (), optional: bool = False) -> VariantSource:
-    """Recognise the kind of input.
+    @property
+    def first(self) -> Queries:
+        return self._start[0]
 
-    Args:
-        info: INFO keys that a VCF's rows are to carry as columns.
-        optional: Whether a table may name no variants, because it has their features.
-    """
+    def pieces(self) -> Iterator[Queries]:
+        """A short input is parsed only once."""
+        return self.read() if len(self._start) > 1 else iter(self._start)
+
+
+def open_source(source: Source, info: Sequence[str] = ()) -> VariantSource:
+    """Recognise the kind of input. A VCF's rows carry the INFO keys in `info` as columns."""
     if isinstance(source, pd.DataFrame):
-        return VariantSource("The table", partial(table_queries, source, "The table", optional))
+        return VariantSource("The table", partial(table_queries, source, "The table"))
     if not isinstance(source, Path):
         return VariantSource("The input", lambda: _name_queries(enumerate(source, 1)))
     name = str(source)
     if source.exists() and not source.is_file():
         raise InputError(f"{source} is not a file. A pipe will not do: the input is read twice.")
-    as_table = partial(table_queries, source, name, optional)
+    as_table = partial(table_queries, source, name)
     if not is_text(source):
         return VariantSource(name, as_table)
     comments = takewhile(lambda line: line.startswith("##"), (line for _, line in _lines(source)))

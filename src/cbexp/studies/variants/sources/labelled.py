@@ -42,7 +42,7 @@ def _own_variants(grouping: Config, data: Config) -> pd.DataFrame:
     elif grouping["files"]:
         return _read_split(grouping["files"], grouping["training_file_has_holdout"])
     else:
-        variants = _read_split(_PANEL_FILES[panel], training_file_has_holdout=False)
+        variants = panel_variants(panel)
         cohort = read_authors_table(_SYNDROME_FILES[syndrome])["id"] if syndrome else []
         causes_syndrome = variants["id"].isin(cohort)
     if syndrome:
@@ -51,6 +51,11 @@ def _own_variants(grouping: Config, data: Config) -> pd.DataFrame:
     if grouping["genes"]:
         variants = variants[variants["gene"].isin(grouping["genes"])]
     return variants.reset_index(drop=True)
+
+
+def panel_variants(panel: str) -> pd.DataFrame:
+    """The training set and hold-out of the paper's model for a whole panel."""
+    return _read_split(_PANEL_FILES[panel], training_file_has_holdout=False)
 
 
 def _check(grouping: Config) -> None:

@@ -1,0 +1,76 @@
+"""`cbexp predict`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cbexp.cli.output import print_views
+from cbexp.errors import ConfigError
+
+if TYPE_CHECKING:
+    from cbexp.workflows.predict import Prediction
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("inputs", nargs="*", metavar="INPUT", help="a file, or names such as 'KCNQ1:c.947G>C'")
+    add("--all", action="store_true", help="score every possible variant of the model's genes")
+    add(
+        "--model",
+        required=True,
+        help="a registered name, name@alias, name/version, a run id, an exported folder, or "
+        "'published' for the paper's own scores",
+    )
+    add("-o", "--output", type=Path, help="a .csv, .tsv, .xlsx, .json, .parquet or .vcf(.gz) file")
+    add(
+        "--format",
+        choices=("table", "csv", "tsv", "json", "markdown"),
+        help="of stdout, without -o (default: table for names, csv for a file)",
+    )
+    add("--build", help="GRCh37 or GRCh38, where neither the header nor the rows show it")
+    add("--transcript", help="paper or mane, for TNNT2 and SCN5A names without a transcript")
+    add("--low", type=float, help="your own threshold for the low call")
+    add("--high", type=float, help="your own threshold for the high call")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if bool(arguments.inputs) == arguments.all:
+        raise ConfigError("Give a file, or variant names, or --all.")
+    if arguments.output and arguments.format:
+        raise ConfigError("--format is for stdout. With -o, the extension names the format.")
+    from cbexp.report.scores import totals
+    from cbexp.workflows.predict import Prediction
+
+    prediction = Prediction(
+        arguments.inputs or None,
+        arguments.model,
+        build=arguments.build,
+        transcript=arguments.transcript,
+        low=arguments.low,
+        high=arguments.high,
+    )
+    if arguments.output:
+        prediction.write(arguments.output)
+    else:
+        default = "table" if isinstance(prediction.source, list) else "csv"
+        _print_results(prediction, arguments.format or default)
+    scorer = prediction.scorer
+    print(f"Model {scorer.label}; thresholds {scorer.thresholds}.", file=sys.stderr)
+    print(totals(prediction.calls, prediction.reasons), file=sys.stderr)
+    return 0
+
+
+def _print_results(prediction: Prediction, form: str) -> None:
+    import pandas as pd
+
+    from cbexp.files.writing import write_stream
+    from cbexp.report.scores import scores_view
+
+    if form in ("table", "markdown"):
+        view = scores_view(pd.concat(prediction.results()), prediction.scorer.label)
+        print_views([view], markdown=form == "markdown")
+    else:
+        write_stream(prediction.results(), sys.stdout, f".{form}")

@@ -1,0 +1,51 @@
+"""The results of `predict`, for a person."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import pandas as pd
+
+from cbexp.report.views import View, figure
+
+_GIVEN_COLUMNS = 5
+# These stay in the files: in a terminal they would push the scores out of sight.
+_FILES_ONLY = (
+    *("row", "reason", "note", "model", "exon_edge", "published_in_sample", "imputed"),
+    *("gene_positives", "gene_negatives", "in_training", "out_of_fold_score", "grch37", "grch38"),
+)
+
+
+def scores_view(results: pd.DataFrame, model: str) -> View:
+    given = results.loc[:, :"row"].iloc[:, :-1].iloc[:, :_GIVEN_COLUMNS]
+    ours = results.loc[:, "row":]
+    shown = ours.drop(columns=list(_FILES_ONLY), errors="ignore").dropna(axis="columns", how="all")
+    cells = {"row": results["row"], **given.astype("str").fillna("")}
+    for name, column in shown.items():
+        cells[name] = column.map(figure) if column.dtype.kind == "f" else column.astype("str")
+        if name.startswith("hgvs"):
+            cells[name] = cells[name].str.replace(r".*:", "", regex=True)
+    notes = [f"Row {row['row']}: {text}." for _, row in ours.iterrows() for text in _remarks(row)]
+    table = pd.DataFrame({name: column.array for name, column in cells.items()}).fillna("")
+    return View(f"Scores of {model}", table, list(dict.fromkeys(notes)))
+
+
+def _remarks(row: pd.Series) -> list[str]:
+    known = row.dropna()
+    remarks = [known[name] for name in ("reason", "note") if name in known]
+    if known.get("in_training"):
+        out_of_fold = figure(row["out_of_fold_score"])
+        remarks.append(f"the model was trained on this one; out of fold it scored {out_of_fold}")
+    elif "in_training" not in row and known.get("published_in_sample"):
+        remarks.append("the model was trained on this one")
+    if known.get("imputed"):
+        remarks.append(f"imputed features: {known['imputed']}")
+    return remarks
+
+
+def totals(calls: Counter[str], reasons: Counter[str]) -> str:
+    lines = [f"Results: {calls.total() + reasons.total():,}"]
+    for title, counts in {"Scored": calls, "Not scored": reasons}.items():
+        lines.append(f"{title}: {counts.total():,}")
+        lines += [f"  {count:>9,}  {name}" for name, count in counts.most_common()]
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""What the output says of a variant beside its score."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from cbexp.dataset import Batch
+from cbexp.studies.variants.genes import PANELS
+from cbexp.studies.variants.inputs.builds import BUILDS
+from cbexp.studies.variants.inputs.lookup import POSITIONS
+from cbexp.studies.variants.inputs.resolve import Resolved
+
+EXON_EDGE = "it lies within three bases of a splice junction, and the features do not see splicing"
+
+
+def gene_facts(panel: str, training: pd.DataFrame) -> pd.DataFrame:
+    """Each gene's phenotype, and how many training variants of each class it has."""
+    labels = training.groupby("gene")["label"]
+    facts = pd.DataFrame({"gene": list(PANELS[panel]), "phenotype": list(PANELS[panel].values())})
+    counts = {"gene_positives": labels.sum(), "gene_negatives": labels.size() - labels.sum()}
+    for name, by_gene in counts.items():
+        facts[name] = facts["gene"].map(by_gene).fillna(0).astype("Int64")
+    return facts
+
+
+def with_entries(resolved: Resolved, entries: pd.DataFrame) -> tuple[Resolved, pd.DataFrame]:
+    """Each result's row of `entries`, where it has one. An id on several rows gives several."""
+    ids = resolved.variants[["id"]].reset_index(names="result")
+    joined = ids.merge(entries[entries["id"].isin(ids["id"].dropna().unique())], how="left")
+    given, variants = (
+        table.take(joined["result"]).reset_index(drop=True)
+        for table in (resolved.given, resolved.variants)
+    )
+    return Resolved(given, variants), joined[joined["id"].notna()]
+
+
+def described_batch(
+    resolved: Resolved, entries: pd.DataFrame, rows: pd.DataFrame, reasons: pd.Series
+) -> Batch:
+    """`entries` are catalogue rows with their gene's facts, on the index of the results."""
+    variants = resolved.variants
+    details: Mapping[str, pd.Series] = {
+        "gene": entries["gene"],
+        "hgvs_c": entries["HGVSc"],
+        "hgvs_p": entries["HGVSp"],
+        **{build.lower(): _coordinates(entries, variants, build) for build in BUILDS},
+        "phenotype": entries["phenotype"],
+        "exon_edge": entries["exon_edge"].astype("boolean"),
+        "published_score": entries["published_score"],
+        "published_in_sample": entries["published_in_sample"].astype("boolean"),
+        "gene_positives": entries["gene_positives"],
+        "gene_negatives": entries["gene_negatives"],
+    }
+    several = variants["matches"][variants["matches"] > 1].astype("str")
+    edges = entries.index[entries["exon_edge"].astype(bool)]
+    return Batch(
+        given=resolved.given,
+        numbers=variants["row"],
+        rows=rows,
+        reasons=reasons,
+        details=pd.DataFrame(details, index=variants.index),
+        notes="one of " + several + " single-nucleotide changes that give this protein change",
+        no_low_call=pd.Series(EXON_EDGE, index=edges, dtype="str"),
+    )
+
+
+def _coordinates(entries: pd.DataFrame, variants: pd.DataFrame, build: str) -> pd.Series:
+    """From the catalogue, or else as given if they were given on this build."""
+    own = variants["id"].isna() & (variants["build"] == build) & (variants["pos"] % 1 == 0)
+    own &= (variants["ref"] + ">" + variants["alt"]).str.fullmatch("[ACGTN]+>[ACGTN]+")
+    return pd.concat(
+        [
+            joined_coordinates(entries[["CHROM", POSITIONS[build], "REF", "ALT"]], "-"),
+            joined_coordinates(variants.loc[own, ["chrom", "pos", "ref", "alt"]], "-"),
+        ]
+    )
+
+
+def joined_coordinates(parts: pd.DataFrame, separator: str) -> pd.Series:
+    chrom, position, ref, alt = (column for _, column in parts.items())
+    digits = position.astype("int64[pyarrow]").astype("string[pyarrow]").astype("str")
+    return chrom + separator + digits + separator + ref + separator + alt

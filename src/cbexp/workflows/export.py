@@ -1,0 +1,60 @@
+"""Write a model as a folder that another lab can use without the store."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from pathlib import Path
+
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.atomic import atomic_path
+from cbexp.files.checksums import write_checksums
+from cbexp.model.storage import ABOUT, CHAIN, TRAINING, StoredModel
+from cbexp.workflows.history import model_card
+from cbexp.workflows.models import load_model, model_folder
+from cbexp.workflows.predict import Prediction
+
+logger = logging.getLogger(__name__)
+
+CARD, SCORES = "MODEL_CARD.md", "scores.tsv.gz"
+
+
+def export(model: str, output: str | Path) -> Path:
+    """The folder holds the model, its card, the score of every possible variant, and checksums.
+
+    Args:
+        model: A registered name, `name@alias`, `name/version` or a run id.
+        output: A folder that does not exist yet, or is empty.
+    """
+    output = Path(output)
+    if output.exists() and (output.is_file() or any(output.iterdir())):
+        raise ConfigError(f"{output} exists and is not an empty folder. Name a new one.")
+    with model_folder(model) as (folder, version), atomic_path(output.resolve()) as partial:
+        if folder == Path(model):
+            raise ConfigError(f"{model} is an exported model already. Copy the folder.")
+        partial.mkdir()
+        for name in (ABOUT, CHAIN, TRAINING):
+            shutil.copyfile(folder / name, partial / name)
+        # An alias may move meanwhile, so all else is read from the version that was found.
+        stored = load_model(version or model)
+        (partial / CARD).write_text(model_card(version or model), encoding="utf-8")
+        _write_scores(stored, partial / SCORES)
+        write_checksums(partial)
+    return output
+
+
+def _write_scores(stored: StoredModel, path: Path) -> None:
+    """A table that pairs real variants with a simulated model's scores could only mislead."""
+    if stored.about["study"] != "variants" or stored.about["simulated"]:
+        return
+    try:
+        prediction = Prediction(None, stored)
+        prediction.write(path)
+    except InputError as error:
+        logger.warning("%s is left out. %s", SCORES, error)
+        return
+    logger.info(
+        "Scored %s of %s possible variants.",
+        f"{prediction.calls.total():,}",
+        f"{prediction.calls.total() + prediction.reasons.total():,}",
+    )

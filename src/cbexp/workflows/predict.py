@@ -1,0 +1,108 @@
+"""Score a user's own variants or rows."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from cbexp.dataset import Source
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.text import format_of
+from cbexp.files.writing import check_output, write_chunks
+from cbexp.model.storage import StoredModel
+from cbexp.workflows.scoring import open_scorer
+
+Input: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | None
+_FILE_ENDINGS = (".vcf", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".gz", ".bcf")
+
+
+def predict(source: Input, model: str | Path | StoredModel, **options: Any) -> pd.DataFrame:
+    """Every row of the input, in order, with a `score` and a `call` or else a `reason`.
+
+    Args:
+        source: A file, a table, or names such as `KCNQ1:c.947G>C`. None is every possible variant.
+        model: A registered name, `name@alias`, `name/version`, a run id, an exported folder, a
+            loaded model, or `published` for the paper's own scores.
+        options: Those of `Prediction`.
+    """
+    return pd.concat(Prediction(source, model, **options).results(), ignore_index=True)
+
+
+class Prediction:
+    """Results as a stream, for inputs of any size.
+
+    Args:
+        build: GRCh37 or GRCh38, where neither the header nor the rows show it.
+        transcript: `paper` or `mane`, for TNNT2 and SCN5A names that give no transcript.
+        low: Your own threshold, at or below which a score gets the low call.
+        high: Likewise for the high call.
+
+    Attributes:
+        calls: How many of the results so far have each call.
+        reasons: How many have each kind of reason instead.
+    """
+
+    def __init__(
+        self,
+        source: Input,
+        model: str | Path | StoredModel,
+        *,
+        build: str | None = None,
+        transcript: str | None = None,
+        low: float | None = None,
+        high: float | None = None,
+    ) -> None:
+        self.source = _as_source(source)
+        self.scorer = open_scorer(model).with_thresholds(low, high)
+        self.calls: Counter[str] = Counter()
+        self.reasons: Counter[str] = Counter()
+        self._options = {"build": build, "transcript": transcript}
+
+    def results(self) -> Iterator[pd.DataFrame]:
+        self.calls.clear()
+        self.reasons.clear()
+        for batch in self.scorer.read(self.source, self._options):
+            results = self.scorer.results(batch)
+            self.calls.update(results["call"].value_counts().to_dict())
+            for reason, count in results["reason"].value_counts().items():
+                self.reasons[reason.partition(":")[0]] += count
+            yield results
+
+    def write(self, output: str | Path) -> None:
+        """Write the format that the extension names: a table, or a VCF."""
+        output = Path(output)
+        inputs = [self.source] if isinstance(self.source, Path) else []
+        check_output(output, inputs, also=[".vcf"])
+        if format_of(output) != ".vcf":
+            write_chunks(self.results(), output)
+            return
+        from cbexp.studies.variants.inputs.annotated_vcf import write_vcf
+        from cbexp.studies.variants.inputs.builds import asked_build
+        from cbexp.studies.variants.inputs.vcf import is_vcf
+
+        original = next(filter(is_vcf, inputs), None)
+        build = asked_build(self._options["build"])
+        write_vcf(self.results(), output, self.scorer.label, original, build)
+
+
+def _as_source(source: Input) -> Source | None:
+    if source is None or isinstance(source, pd.DataFrame):
+        return source
+    words = [source] if isinstance(source, str | Path) else list(source)
+    files = [Path(word) for word in words if isinstance(word, Path) or _is_file(str(word))]
+    if not files:
+        return [str(word) for word in words]
+    if len(words) > 1:
+        raise ConfigError("Give one file, or any number of variant names.")
+    if not files[0].expanduser().exists():
+        raise InputError(f"There is no file {files[0]}.")
+    return files[0].expanduser()
+
+
+def _is_file(word: str) -> bool:
+    return word.lower().endswith(_FILE_ENDINGS) or bool(word and os.path.lexists(word))

@@ -1,0 +1,154 @@
+"""Turn a study's batches into the rows of `predict`'s output."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbexp.dataset import Batch, Request, Source
+from cbexp.errors import ConfigError
+from cbexp.model.storage import StoredModel
+from cbexp.model.thresholds import NO_HIGH_BAND, NO_LOW_BAND, Thresholds
+from cbexp.workflows.models import load_model
+from cbexp.workflows.parts import study_named
+
+logger = logging.getLogger(__name__)
+
+PUBLISHED = "published"
+SIMULATED_MARK = "SIMULATED DATA, not for real use"
+
+ExtraColumns = Callable[[Batch, pd.Series], pd.DataFrame]
+"""Gives further output columns from a batch and its scores, on the index of the scores."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A stored model, or the paper's scores where `stored` is None."""
+
+    label: str
+    read: Callable[[Source | None, Mapping[str, Any]], Iterator[Batch]]
+    score: Callable[[pd.DataFrame], pd.Series]
+    thresholds: Thresholds
+    call_names: Sequence[str]
+    stored: StoredModel | None = None
+    extras: Sequence[ExtraColumns] = ()
+
+    def with_thresholds(self, low: float | None, high: float | None) -> Scorer:
+        if low is None and high is None:
+            return self
+        own = Thresholds(
+            self.thresholds.low if low is None else low,
+            self.thresholds.high if high is None else high,
+        )
+        valid = (0 <= own.low <= 1 or (low is None and own.low == NO_LOW_BAND)) and (
+            0 <= own.high <= 1 or (high is None and own.high == NO_HIGH_BAND)
+        )
+        if not (valid and own.low < own.high):
+            raise ConfigError(
+                f"Thresholds need 0 <= low < high <= 1, got {own.low} and {own.high}."
+            )
+        return replace(self, thresholds=own)
+
+    def results(self, batch: Batch) -> pd.DataFrame:
+        """The user's columns, then `row` and the result. A name that both have gains `input_`."""
+        scores = self.score(batch.rows)
+        calls, withheld = self._calls(scores, batch.no_low_call)
+        parts = [
+            pd.DataFrame({"score": scores, "call": calls}),
+            batch.reasons.astype("str").to_frame("reason"),
+            _joined([batch.notes, withheld]).to_frame("note"),
+            batch.details,
+            *([_about_rows(self.stored, batch.rows)] if self.stored else []),
+            *(extra(batch, scores) for extra in self.extras),
+        ]
+        index = batch.given.index
+        ours = pd.concat([part.reindex(index) for part in parts if part is not None], axis=1)
+        ours.insert(0, "row", np.asarray(batch.numbers, dtype=np.int64))
+        ours["model"] = pd.Series(self.label, index=index, dtype="str")
+        return pd.concat([_without_clashes(batch.given, ours.columns), ours], axis=1)
+
+    def _calls(self, scores: pd.Series, no_low: pd.Series | None) -> tuple[pd.Series, pd.Series]:
+        bands = self.thresholds.bands(scores.to_numpy())
+        why = pd.Series(no_low, dtype="str").reindex(scores.index)
+        withheld = (bands == 0) & why.notna().to_numpy()
+        calls = pd.array(self.call_names, dtype="str").take(bands + withheld)
+        notes = f"not called {self.call_names[0]}, because " + why[withheld]
+        return pd.Series(calls, index=scores.index), notes
+
+
+def open_scorer(model: str | Path | StoredModel) -> Scorer:
+    if isinstance(model, str) and model.partition("/")[0] == PUBLISHED and not Path(model).exists():
+        return _published(model)
+    stored = model if isinstance(model, StoredModel) else load_model(model)
+    chain, label = stored.model, stored.version
+    if label.startswith("run "):
+        label = f"{stored.about['grouping']}, {label}"
+    if stored.about["simulated"]:
+        label = f"{label} ({SIMULATED_MARK})"
+        logger.warning("This model was trained on simulated data. Its scores mean nothing real.")
+
+    def read(source: Source | None, options: Mapping[str, Any]) -> Iterator[Batch]:
+        request = Request(source, chain.inputs, stored.about, stored.training, options)
+        return study_named(stored.about["study"]).read_inputs(request)
+
+    return Scorer(
+        label,
+        read,
+        lambda rows: chain.predict(rows)["score"],
+        chain.thresholds,
+        chain.call_names,
+        stored,
+    )
+
+
+def _published(name: str) -> Scorer:
+    from cbexp.studies.variants.genes import PANELS
+    from cbexp.studies.variants.inputs.published import published_batches
+
+    panel = name.partition("/")[2]
+    if panel and panel not in PANELS:
+        choices = ", ".join(f"{PUBLISHED}/{panel}" for panel in PANELS)
+        raise ConfigError(f"The paper's models are {choices}, or {PUBLISHED} for both.")
+    panels = [panel] if panel else list(PANELS)
+    return Scorer(
+        label=f"{name} (CardioBoost, Zhang et al. 2021)",
+        read=lambda source, options: published_batches(source, panels, options),
+        score=lambda rows: rows["published_score"],
+        thresholds=Thresholds(),
+        call_names=("benign", "indeterminate", "disease-causing"),
+    )
+
+
+def _about_rows(stored: StoredModel, rows: pd.DataFrame) -> pd.DataFrame:
+    """How many features each row lacks, and whether the model has seen its label."""
+    features = {name for group in stored.about["features"].values() for name in group}
+    read = [name for name in stored.model.inputs if name in features]
+    ids = rows["id"] if "id" in rows else pd.Series(index=rows.index, dtype="str")
+    out_of_fold = stored.training.groupby("id")["score"].first()
+    return pd.DataFrame(
+        {
+            "imputed": rows[read].isna().sum(axis="columns").astype("Int64"),
+            "in_training": ids.isin(out_of_fold.index).astype("boolean").mask(ids.isna()),
+            "out_of_fold_score": out_of_fold.reindex(ids).to_numpy(dtype="float64"),
+        }
+    )
+
+
+def _joined(notes: Sequence[pd.Series | None]) -> pd.Series:
+    every = pd.concat([note for note in notes if note is not None]).dropna()
+    return every.groupby(level=0).agg("; ".join).astype("str")
+
+
+def _without_clashes(given: pd.DataFrame, taken: pd.Index) -> pd.DataFrame:
+    for name in given.columns.intersection(taken):
+        renamed = f"input_{name}"
+        while renamed in given.columns:
+            renamed = f"input_{renamed}"
+        given = given.rename(columns={name: renamed})
+    return given
