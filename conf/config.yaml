@@ -17,6 +17,10 @@ seed: 0
 evaluate:
   # false leaves the hold-out and the external sets unscored
   holdout: true
+  # Variants: compare with CardioBoost's published scores, and test on the paper's additional sets
+  published: true
+  calmodulin: null       # a table of calmodulin changes and their fitness, as a further test set
+  calmodulin_cutoff: 0.5 # a fitness below it counts as damaging
 
 importance:
   # Shuffles of each feature and group in each outer fold; 0 measures no importance.

@@ -6,6 +6,10 @@ defaults:
 data:
   fall_back: true
 
+# These need the authors' largest files, which take most of a minute to read the first time.
+evaluate:
+  published: false
+
 hydra:
   sweeper:
     params:

@@ -222,8 +222,9 @@ def _resolve(config: DictConfig, overrides: list[str], everywhere: set[str]) -> 
             raise ConfigError(f"{group} must name one option of its group.")
         values[group].setdefault("name", choices[group])
     require_integer("seed", values["seed"], 0, 2**32 - 1)
-    if not isinstance(values["evaluate"]["holdout"], bool):
-        raise ConfigError("evaluate.holdout must be true or false.")
+    for switch in ("holdout", "published"):
+        if not isinstance(values["evaluate"][switch], bool):
+            raise ConfigError(f"evaluate.{switch} must be true or false.")
     varied = [item for item in overrides if item not in everywhere]
     variant = " ".join(item for item in varied if item.partition("=")[0] not in _OWN_COLUMNS)
     return CellConfig(values, variant)

@@ -50,6 +50,7 @@ class Dataset:
         call_names: What a low, a middling and a high score are called.
         notes: Definitions that must travel with the results, such as what "seen" means.
         excluded: For each id that was read but cannot be used, why.
+        tables: What was found while loading, by the name of the CSV file that each run logs.
     """
 
     name: str
@@ -67,6 +68,7 @@ class Dataset:
     simulated: bool = False
     notes: Mapping[str, str] = field(default_factory=dict)
     excluded: Mapping[str, str] = field(default_factory=dict)
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         frame = self.frame
@@ -117,6 +119,11 @@ def hash_frame(frame: pd.DataFrame) -> str:
     digest = hashlib.sha256(repr(list(frame.columns)).encode())
     digest.update(pd.util.hash_pandas_object(frame, index=False).to_numpy().tobytes())
     return digest.hexdigest()
+
+
+def first_repeat(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Each scored row once. Counting further repeats would narrow every interval unduly."""
+    return predictions[predictions["repeat"].fillna(1) == 1]
 
 
 class Transformer(Protocol):

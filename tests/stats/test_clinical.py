@@ -4,7 +4,7 @@ from scipy import optimize, stats
 
 from cbexp.stats.odds import odds_ratio
 from cbexp.stats.prevalence import predictive_values, share_in_cases, share_in_population
-from cbexp.stats.survival import FollowUp, hazard_ratio, log_rank
+from cbexp.stats.survival import FollowUp, hazard_ratios, log_rank
 
 # Freireich's leukaemia trial, as in Cox 1972: weeks of remission on 6-MP and on placebo.
 TREATED = FollowUp(
@@ -54,13 +54,15 @@ def test_hazard_ratio_maximises_efrons_likelihood():
 
     beta = optimize.minimize_scalar(loss).x
     error = ((loss(beta + 1e-3) - 2 * loss(beta) + loss(beta - 1e-3)) / 1e-6) ** -0.5
-    found = hazard_ratio(PLACEBO, TREATED)
+    found = hazard_ratios([PLACEBO, TREATED])[0, 1]
     assert (found.estimate, found.low) == pytest.approx(np.exp([beta, beta - 1.96 * error]), 1e-3)
 
 
 def test_a_group_without_events_has_no_hazard_ratio():
     quiet = FollowUp(np.array([30.0, 40.0]), np.zeros(2, dtype=int))
-    assert np.isnan(hazard_ratio(quiet, PLACEBO).estimate)
+    ratios = hazard_ratios([quiet, PLACEBO, TREATED])
+    assert np.isnan(ratios[0, 1].estimate)
+    assert ratios[1, 2] == hazard_ratios([PLACEBO, TREATED])[0, 1]
     assert log_rank(quiet, PLACEBO) < 0.05
     assert np.isnan(log_rank(quiet, quiet))
     assert quiet.risk_by(35) == pytest.approx((0, np.nan, np.nan), nan_ok=True)

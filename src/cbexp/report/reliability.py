@@ -4,23 +4,20 @@ from __future__ import annotations
 
 import pandas as pd
 
+from cbexp.dataset import first_repeat
 from cbexp.stats.calibration import reliability
 
 _COLUMNS = ("raw_score", "score")
 
 
 def reliability_table(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The bins of each part, for the raw and the final score. Only the first repeat counts.
-
-    Further repeats score the same rows again, which would narrow the intervals unduly.
-    """
-    once = predictions[predictions["repeat"].fillna(1) == 1]
+    """The bins of each part, for the raw and the final score."""
     return pd.concat(
         pd.DataFrame(
             {"part": part, "column": column}
             | reliability(rows["label"].to_numpy(), rows[column].to_numpy())
         )
-        for part, rows in once.groupby("part", sort=False)
+        for part, rows in first_repeat(predictions).groupby("part", sort=False)
         for column in _COLUMNS
     )
 

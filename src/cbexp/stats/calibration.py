@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import betaincinv, expit, logit
+from scipy.special import expit, logit
+
+from cbexp.stats.proportions import exact_interval
 
 _BINS = 10
 _MOST_CERTAIN = 1 - 1e-6
@@ -18,15 +20,15 @@ def reliability(labels: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]
     bins = np.minimum((scores * _BINS).astype(int), _BINS - 1)
     used, members, rows = np.unique(bins, return_inverse=True, return_counts=True)
     positives = np.bincount(members, labels)
-    negatives = rows - positives
+    low, high = exact_interval(positives, rows)
     return {
         "score_from": used / _BINS,
         "score_to": (used + 1) / _BINS,
         "n": rows,
         "predicted": np.bincount(members, scores) / rows,
         "observed": positives / rows,
-        "observed_low": np.where(positives, betaincinv(positives, negatives + 1, 0.025), 0),
-        "observed_high": np.where(negatives, betaincinv(positives + 1, negatives, 0.975), 1),
+        "observed_low": low,
+        "observed_high": high,
     }
 
 

@@ -21,6 +21,10 @@ def _ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
         return np.where(np.not_equal(denominator, 0), np.divide(numerator, denominator), np.nan)[()]
 
 
+def _per_row(weights: ArrayLike, rows: int) -> np.ndarray:
+    return np.asarray(weights, dtype=np.float64) if np.ndim(weights) else np.full(rows, weights)
+
+
 def ranked_counts(
     labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +82,7 @@ def roc_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> n
 
 def brier(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
     errors = (np.asarray(scores) - np.asarray(labels)) ** 2
-    counted = np.ones(errors.shape[-1]) * np.asarray(weights)
+    counted = _per_row(weights, errors.shape[-1])
     return _ratio(np.vecdot(errors, counted), counted.sum(axis=-1))
 
 
@@ -95,7 +99,7 @@ def call_metrics(
     """
     positive = np.asarray(labels) == 1
     is_high, is_low = np.greater_equal(scores, high), np.less_equal(scores, low)
-    counted = np.ones(positive.shape[-1]) * np.asarray(weights)
+    counted = _per_row(weights, positive.shape[-1])
 
     def count(rows: np.ndarray) -> np.ndarray:
         return np.vecdot(counted, rows.astype(np.float64))

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cbexp.stats.metrics import call_metrics
 
 
 def predictive_values(
-    labels: np.ndarray, scores: np.ndarray, share: float, low: float = 0.1, high: float = 0.9
+    labels: np.ndarray,
+    scores: np.ndarray,
+    share: float,
+    low: ArrayLike = 0.1,
+    high: ArrayLike = 0.9,
 ) -> tuple[float, float]:
     """PPV and NPV of the confident calls, were `share` of the rows positive."""
     observed = np.mean(labels)

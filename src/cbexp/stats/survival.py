@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.sparse.csgraph import connected_components
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
@@ -58,33 +61,41 @@ class HazardRatio:
     p_value: float = np.nan
 
 
-def _joined(group: FollowUp, reference: FollowUp) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    member = np.repeat([1.0, 0.0], [len(group.times), len(reference.times)])
-    return (
-        np.append(group.times, reference.times),
-        np.append(group.events, reference.events),
-        member,
-    )
+def _joined(groups: Sequence[FollowUp]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Everyone's time, event and group number."""
+    numbers = np.repeat(np.arange(len(groups)), [len(group.times) for group in groups])
+    times = np.concatenate([group.times for group in groups])
+    return times, np.concatenate([group.events for group in groups]), numbers
 
 
 def log_rank(group: FollowUp, reference: FollowUp) -> float:
     """The two-sided p-value, or NaN if no event tells the groups apart."""
     try:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return float(survdiff(*_joined(group, reference))[1])
+            # Its own p-value is one minus a probability, which rounds small ones to 0.
+            return float(stats.chi2.sf(survdiff(*_joined([group, reference]))[0], 1))
     except np.linalg.LinAlgError:
         return np.nan
 
 
-def hazard_ratio(group: FollowUp, reference: FollowUp) -> HazardRatio:
-    """Cox's model with Efron's ties, its 95% interval and Wald's test.
+def hazard_ratios(groups: Sequence[FollowUp]) -> dict[tuple[int, int], HazardRatio]:
+    """Each group against each later one, from one Cox model with Efron's ties and Wald's test.
 
-    The estimate is 0 or infinite unless each group has an event while the other is followed, and
-    is then left undefined.
+    A ratio would be 0 or infinite, and is left undefined, unless each of the two groups has an
+    event while the other is followed, or they are so linked through further groups.
     """
-    if not (group.events_while_followed(reference) and reference.events_while_followed(group)):
-        return HazardRatio()
-    times, events, member = _joined(group, reference)
-    fit = PHReg(times, member[:, None], events, ties="efron").fit()
-    low, high = np.exp(fit.conf_int()[0])
-    return HazardRatio(float(np.exp(fit.params[0])), float(low), float(high), float(fit.pvalues[0]))
+    ratios = dict.fromkeys(combinations(range(len(groups)), 2), HazardRatio())
+    links = [[own.events_while_followed(other) for other in groups] for own in groups]
+    count, components = connected_components(np.array(links), connection="strong")
+    for members in (np.flatnonzero(components == component) for component in range(count)):
+        if len(members) < 2:
+            continue
+        times, events, numbers = _joined([groups[member] for member in members.tolist()])
+        indicators = np.eye(len(members))[:, 1:]
+        fit = PHReg(times, indicators[numbers], events, ties="efron").fit()
+        for first, second in combinations(range(len(members)), 2):
+            contrast = fit.t_test(indicators[first] - indicators[second])
+            estimate, low, high = np.exp([contrast.effect[0], *contrast.conf_int()[0]])
+            pair = int(members[first]), int(members[second])
+            ratios[pair] = HazardRatio(estimate, low, high, float(contrast.pvalue))
+    return ratios

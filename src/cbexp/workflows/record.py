@@ -45,7 +45,11 @@ def record_outcome(entry: Entry, outcome: Outcome) -> None:
     entry.metrics |= run_metrics(predictions, cell.dataset, cell.within)
     entry.metrics |= {name: value for name, value in evaluation.metrics.items() if pd.notna(value)}
     entry.metrics["cpu_seconds"] = sum(result.seconds for result in outcome.results)
-    tables = {**diagnostic_tables(cell, outcome.results), **evaluation.tables}
+    tables = {
+        **cell.dataset.tables,
+        **diagnostic_tables(cell, outcome.results),
+        **evaluation.tables,
+    }
     if "importance" in tables:
         entry.tags["importance"] = True
     tables["reliability"] = reliability_table(predictions)

@@ -18,27 +18,39 @@ from cbexp.dataset import (
     Transformer,
 )
 from cbexp.errors import ConfigError
+from cbexp.studies.variants.evaluation import tables
+from cbexp.studies.variants.evaluation.tools import is_ultra_rare
 from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.features.extended import ExtendedFeatures
 from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
 from cbexp.studies.variants.features.landscape import Landscape
 from cbexp.studies.variants.features.paper import PaperFeatures
 from cbexp.studies.variants.inputs.batches import variant_batches
+from cbexp.studies.variants.sources.additional import PUBLISHED, with_additions
 from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.labelled import labelled_variants
 
-COMPARATORS = {"MCAP": Comparator("M-CAP"), "REVEL": Comparator("REVEL")}
+COMPARATORS = {
+    "MCAP": Comparator("M-CAP"),
+    "REVEL": Comparator("REVEL"),
+    "CADD_raw": Comparator("CADD", is_probability=False),
+    "Eigen_raw": Comparator("Eigen", is_probability=False),
+    PUBLISHED: Comparator(PUBLISHED),
+}
+STRATA = ("gene", "residue", "seen", "residue_seen", "ultra_rare", "source", "fitness")
 SUBSETS = {
     "seen": ("seen", True),
     "unseen": ("seen", False),
     "residue_seen": ("residue_seen", True),
     "residue_unseen": ("residue_seen", False),
+    "ultra_rare": ("ultra_rare", True),
 }
 
 
 def load(config: Config) -> Dataset:
     grouping = config["grouping"]
-    variants = _with_strata(labelled_variants(grouping, config["data"]))
+    variants, account = with_additions(labelled_variants(grouping, config["data"]), config)
+    variants = _with_strata(variants)
     features = _chosen_features(config["features"], variants)
     return Dataset(
         name=grouping["name"],
@@ -46,13 +58,14 @@ def load(config: Config) -> Dataset:
         features=features,
         context=_context([name for names in features.values() for name in names]),
         groups={"residue": "residue", "gene": "gene"},
-        strata=("gene", "residue", "seen", "residue_seen"),
+        strata=tuple(name for name in STRATA if name in variants),
         subsets=SUBSETS,
         confounder="gene",
-        comparators=COMPARATORS,
+        comparators={name: tool for name, tool in COMPARATORS.items() if name in variants},
         call_names=_call_names(grouping["syndrome"]),
         simulated=config["data"]["simulated"],
         notes={"seen": "Seen means present in ExAC; the paper also counts HGMD 2015.2."},
+        tables={"additional_sets": account},
     )
 
 
@@ -72,7 +85,7 @@ def read_inputs(request: Request) -> Iterator[Batch]:
 
 
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
-    return Evaluation()
+    return tables.evaluate(dataset, predictions, config)
 
 
 def _with_strata(variants: pd.DataFrame) -> pd.DataFrame:
@@ -82,6 +95,7 @@ def _with_strata(variants: pd.DataFrame) -> pd.DataFrame:
     return variants.assign(
         residue=residue,
         seen=variants["AF_Adj"].notna(),
+        ultra_rare=is_ultra_rare(variants),
         residue_seen=residue.isin(residue[fitted]).astype("boolean").mask(fitted),
     )
 

@@ -1,0 +1,1 @@
+"""What a variant run reports beyond the engine's metrics."""

@@ -1,0 +1,52 @@
+"""Several scores side by side, in the paper's measures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cbexp.dataset import Comparator
+from cbexp.stats import metrics
+
+CERTAINTIES = {90: (0.1, 0.9), 95: (0.05, 0.95)}
+"""The benign and disease-causing thresholds at each level of certainty, in per cent."""
+ULTRA_RARE = 1e-4
+
+
+def is_ultra_rare(variants: pd.DataFrame) -> pd.Series:
+    return variants["gnomAD_AF"].fillna(0) < ULTRA_RARE
+
+
+def measure_tools(
+    rows: pd.DataFrame, tools: Mapping[str, Comparator], subsets: Mapping[str, pd.Series]
+) -> Iterator[dict[str, Any]]:
+    """A record for each tool, subset and certainty, on the rows that the tool scores.
+
+    A score that is no probability gets neither calls nor a Brier score.
+    """
+    labels = rows["label"].to_numpy(dtype=int)
+    members = {"all": np.ones(len(rows), bool)} | {
+        name: inside.to_numpy(dtype=bool) for name, inside in subsets.items()
+    }
+    for column, tool in tools.items():
+        scores = rows[column].to_numpy(dtype=float, na_value=np.nan)
+        for subset, inside in members.items():
+            if (kept := inside & ~np.isnan(scores)).any():
+                for record in _measure(labels[kept], scores[kept], tool.is_probability):
+                    yield {"subset": subset, "tool": tool.title, **record}
+
+
+def _measure(
+    labels: np.ndarray, scores: np.ndarray, is_probability: bool
+) -> Iterator[dict[str, Any]]:
+    whole = {"n": len(labels), "n_positive": labels.sum()}
+    whole |= {name: metrics.RANKING[name](labels, scores) for name in ("pr_auc", "roc_auc")}
+    if not is_probability:
+        yield whole
+        return
+    whole["brier"] = metrics.brier(labels, scores)
+    for certainty, (low, high) in CERTAINTIES.items():
+        yield {"certainty": certainty, **whole, **metrics.call_metrics(labels, scores, low, high)}

@@ -1,0 +1,130 @@
+"""The paper's additional test sets, and its published scores wherever they are out of sample."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.dataset import POOL, TRAIN, Config
+from cbexp.errors import ConfigError, DataUnavailableError
+from cbexp.studies.variants.sources.authors import read_authors_table
+from cbexp.studies.variants.sources.calmodulin import (
+    CALMODULIN,
+    CALMODULIN_GENES,
+    scanned_variants,
+    shares_calmodulin_change,
+)
+from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
+
+logger = logging.getLogger(__name__)
+
+PUBLISHED = "CardioBoost"
+"""The column of the published score."""
+EXTERNAL = "external"
+
+_FILES = {
+    "cm": {
+        1: "cardiomyopathy/cm_additional_test_pathogenic.RData",
+        0: "cardiomyopathy/cm_additional_test_benign.RData",
+    },
+    "arrhythmia": {
+        1: "arrhythmia/arm_additional_patho_test.RData",
+        0: "arrhythmia/arm_additional_benign_test.RData",
+    },
+}
+# Every SHaRe variant comes from a patient with HCM. The other pathogenic ones name no syndrome.
+_LABELLED_FOR = {"HCM": ("SHaRe", "gnomAD"), "DCM": ("gnomAD",)}
+_NAMES = ["id", "CHROM", "POS", "REF", "ALT", "gene", "HGVSc", "HGVSp", "AF_Adj", "gnomAD_AF"]
+
+
+def additional_sets(panel: str) -> pd.DataFrame:
+    """The authors' tables as one, with `source`, `label` and their stored scores."""
+    tables = [read_authors_table(name).assign(label=label) for label, name in _FILES[panel].items()]
+    table = pd.concat(tables, ignore_index=True)
+    return table.assign(source=table["source"].fillna("gnomAD").replace("Oxford", "OMGL"))
+
+
+def with_additions(variants: pd.DataFrame, config: Config) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The variants with the additional sets and `PUBLISHED`, and an account of each set."""
+    if PUBLISHED in config["grouping"]["selection"]["beat"]:
+        raise ConfigError(
+            f"{PUBLISHED} was trained on these variants, so it cannot select a model."
+        )
+    if reason := _switched_off(config):
+        return variants, _unavailable("all", reason)
+    panel = config["grouping"]["panel"]
+    try:
+        known, features = catalogue(panel), catalogue_features(panel)
+        listed = _listed(config, known[known["gene"].isin(variants["gene"])])
+    except DataUnavailableError as error:
+        logger.warning("The published scores and the additional test sets are left out. %s", error)
+        return variants, _unavailable("all", "the authors' files could not be had")
+
+    causes = _causes(listed, variants, features, config["grouping"]["syndrome"])
+    features = features[[name for name in features if name in variants]]
+    joined = pd.concat([variants, listed[causes.isna()].join(features, on="id")], ignore_index=True)
+    # On training rows it would be a cross-validated comparator, which selection and gates can read.
+    published = known[~known["published_in_sample"]].set_index("id")["published_score"]
+    joined[PUBLISHED] = joined["id"].map(published).mask(joined["part"].isin([TRAIN, POOL]))
+
+    account = _account(listed["source"], causes)
+    if variants["gene"].isin(CALMODULIN_GENES).any() and not config["evaluate"]["calmodulin"]:
+        account = pd.concat(
+            [account, _unavailable(CALMODULIN, "evaluate.calmodulin names no file")]
+        )
+    return joined, account
+
+
+def _switched_off(config: Config) -> str | None:
+    evaluate = config["evaluate"]
+    if config["data"]["simulated"]:
+        return "the data is simulated"
+    if not evaluate["holdout"]:
+        return "evaluate.holdout is false"
+    return (
+        None if evaluate["published"] or evaluate["calmodulin"] else "evaluate.published is false"
+    )
+
+
+def _listed(config: Config, known: pd.DataFrame) -> pd.DataFrame:
+    """The sets' variants that lie in the grouping's genes, with their names and their part."""
+    panel, evaluate = config["grouping"]["panel"], config["evaluate"]
+    sets = additional_sets(panel)[["id", "source", "label"]]
+    # The cardiomyopathy sets overlap, and may have features for different genes, so none is pooled.
+    sets["part"] = EXTERNAL if panel == "arrhythmia" else sets["source"]
+    if evaluate["calmodulin"] and known["gene"].isin(CALMODULIN_GENES).any():
+        scan = scanned_variants(Path(evaluate["calmodulin"]), evaluate["calmodulin_cutoff"], known)
+        sets = pd.concat([sets, scan.assign(source=CALMODULIN, part=CALMODULIN)])
+    return sets.merge(known[_NAMES], on="id")
+
+
+def _causes(
+    listed: pd.DataFrame, variants: pd.DataFrame, features: pd.DataFrame, syndrome: str | None
+) -> pd.Series:
+    """Why a listed variant cannot be tested. It is missing for those that can."""
+    fitted = variants[variants["part"].isin([TRAIN, POOL])]
+    causes = {
+        "not labelled for this syndrome": bool(syndrome)
+        & ~listed["source"].isin(_LABELLED_FOR.get(syndrome or "", ())),
+        "in the training set": listed["id"].isin(fitted["id"])
+        | (listed["source"].eq(CALMODULIN) & shares_calmodulin_change(listed, fitted)),
+        "without features in the files at hand": ~listed["id"].isin(features.index),
+    }
+    unset = pd.Series(index=listed.index, dtype="str")
+    return unset.case_when([(rows, cause) for cause, rows in causes.items()])
+
+
+def _account(sources: pd.Series, causes: pd.Series) -> pd.DataFrame:
+    records = []
+    for source, own in causes.groupby(sources, sort=False):
+        why = ", ".join(f"{count:,} {cause}" for cause, count in own.value_counts().items())
+        scored = own.isna().sum()
+        note = why if scored else f"not available: {why}"
+        records.append({"set": source, "listed": len(own), "scored": scored, "left_out": note})
+    return pd.DataFrame(records)
+
+
+def _unavailable(name: str, reason: str) -> pd.DataFrame:
+    return pd.DataFrame([{"set": name, "scored": 0, "left_out": f"not available: {reason}"}])

@@ -1,0 +1,67 @@
+"""A deep mutational scan of calmodulin, which a user supplies, as a test set."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import numbers, require_column, texts
+from cbexp.files.tables import read_table
+from cbexp.studies.variants.inputs.names import AMINO_ACIDS
+
+CALMODULIN = "calmodulin"
+CALMODULIN_GENES = ("CALM1", "CALM2", "CALM3")
+"""They encode one protein, so a change means the same in each."""
+
+_CHANGE_NAMES, _FITNESS_NAMES = ("aa", "change", "variant", "hgvs_pro"), ("fitness", "score")
+_CHANGE = r"^(?:.*p\.)?\(?(?P<old>[A-Za-z]+)(?P<site>\d{1,6})(?P<new>[A-Za-z]+|[*=])\)?$"
+
+
+def scanned_variants(path: Path, cutoff: float, known: pd.DataFrame) -> pd.DataFrame:
+    """`id`, `fitness` and `label` of each variant of `known` whose change the scan measured.
+
+    A fitness below `cutoff` counts as damaging.
+    """
+    if not isinstance(cutoff, int | float):
+        raise ConfigError(f"evaluate.calmodulin_cutoff must be a number, got {cutoff!r}.")
+    own = known[known["gene"].isin(CALMODULIN_GENES)]
+    possible = _parts(own["HGVSp"]).assign(id=own["id"])
+    scan = _read_scan(path, possible.groupby("site")["old"].first())
+    scanned = possible.merge(scan, on=["old", "site", "new"])[["id", "fitness"]]
+    if scanned.empty:
+        raise InputError(f"{path} has no missense change that a single base can cause.")
+    return scanned.assign(label=(scanned["fitness"] < cutoff).astype(int))
+
+
+def shares_calmodulin_change(variants: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    """Whether each variant's protein change is that of one of `others`, in any of the genes."""
+
+    def changes(rows: pd.DataFrame) -> pd.Series:
+        return rows["HGVSp"].str.partition("p.")[2].where(rows["gene"].isin(CALMODULIN_GENES))
+
+    return changes(variants).isin(changes(others).dropna())
+
+
+def _parts(names: pd.Series) -> pd.DataFrame:
+    parts = names.str.extract(_CHANGE)
+    residues = {side: parts[side].str.title().replace(AMINO_ACIDS) for side in ("old", "new")}
+    return parts.assign(site=parts["site"].astype("float64"), **residues)
+
+
+def _read_scan(path: Path, sequence: pd.Series) -> pd.DataFrame:
+    table = read_table(path, expect=(*_CHANGE_NAMES, *_FITNESS_NAMES))
+    names = texts(table[require_column(table, *_CHANGE_NAMES, source=path)])
+    fitness = numbers(table[require_column(table, *_FITNESS_NAMES, source=path)], path)
+    scan = _parts(names).assign(fitness=fitness)[fitness.notna()].drop_duplicates()
+    expected = scan["site"].map(sequence)
+    faults = {
+        "is no protein change such as A2S or p.Ala2Ser": scan["site"].isna(),
+        "does not fit calmodulin numbered from Met1": expected.notna() & (expected != scan["old"]),
+        "has another fitness on an earlier row": scan.duplicated(["site", "new"]),
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(f"{path}, row {rows.idxmax()}: '{names[rows.idxmax()]}' {fault}.")
+    return scan
