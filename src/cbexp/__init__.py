@@ -6,6 +6,8 @@ from typing import Any
 # Each function's module in `workflows`, imported on first use to keep start-up quick.
 _API = {
     "ablate": "ablate",
+    "cohort_odds_ratios": "cohort",
+    "cohort_survival": "cohort",
     "compare": "compare",
     "export": "export",
     "fetch_data": "data",
@@ -15,9 +17,11 @@ _API = {
     "models": "history",
     "predict": "predict",
     "promote": "promote",
+    "reproduce": "reproduce",
     "rollback": "promote",
     "run": "sweep",
     "sweep": "sweep",
+    "write_report": "report",
 }
 __all__ = list(_API)
 

@@ -19,3 +19,8 @@ def atomic_path(target: Path) -> Iterator[Path]:
         partial = Path(scratch) / target.name
         yield partial
         partial.replace(target)
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic_path(target) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")

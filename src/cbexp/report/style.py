@@ -43,6 +43,7 @@ _SETTINGS: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.4,
     "savefig.dpi": 160,
+    "svg.fonttype": "none",
     "svg.hashsalt": "cbexp",
     # Users' names may hold dollar signs.
     "text.parse_math": False,

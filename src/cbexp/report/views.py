@@ -10,10 +10,44 @@ from typing import Any
 import pandas as pd
 
 _NOTE_WIDTH = 100
+_FIGURE = re.compile(r"(?:n/a|not estimable|e[+-]|[-+–<≤\d\s.,%()\[\]†‡*∞])*")
+_LATEX = str.maketrans(
+    {
+        **{mark: "\\" + mark for mark in "#$%&_{}"},
+        # At the start of a row, these would be read as part of the line break before it.
+        **{mark: "{" + mark + "}" for mark in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "∞": r"$\infty$",
+        "Δ": r"$\Delta$",
+        "−": "$-$",
+    }
+)
 
 
 def figure(value: Any, digits: int = 3) -> str:
     return "n/a" if pd.isna(value) else f"{value:.{digits}f}"
+
+
+def percent(share: float) -> str:
+    return figure(100 * share, 1)
+
+
+def with_interval(value: float, low: float, high: float, form: str = ".3f") -> str:
+    if pd.isna(value):
+        return "n/a"
+    bounds = "" if pd.isna(low) else f" [{low:{form}}, {high:{form}}]"
+    return f"{value:{form}}{bounds}".replace("inf", "∞")
+
+
+def p_value(value: float) -> str:
+    return "n/a" if pd.isna(value) else "< 0.001" if value < 0.001 else f"{value:.3f}"
 
 
 @dataclass(frozen=True)
@@ -44,6 +78,35 @@ class View:
         lines = [f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body]]
         notes = map(escape_markdown, self.notes)
         return "\n\n".join([f"### {escape_markdown(self.title)}", "\n".join(lines), *notes])
+
+    def as_latex(self) -> str:
+        """A `table` environment, which needs the package booktabs."""
+        header, *body = [" & ".join(map(_escape_latex, row)) + r" \\" for row in self._cells()]
+        columns = "".join("r" if numeric else "l" for numeric in self.numeric_columns)
+        return "\n".join(
+            [
+                r"\begin{table}",
+                r"\centering\small",
+                rf"\caption{{{_escape_latex(self.title)}}}",
+                rf"\begin{{tabular}}{{{columns}}}",
+                *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+                r"\end{tabular}",
+                *(rf"\par\footnotesize {_escape_latex(note)}" for note in self.notes),
+                r"\end{table}",
+            ]
+        )
+
+    @property
+    def numeric_columns(self) -> list[bool]:
+        """Which columns hold figures, and so are set flush right."""
+        return [
+            all(_FIGURE.fullmatch(cell) for cell in column[1:])
+            for column in zip(*self._cells(), strict=True)
+        ]
+
+
+def _escape_latex(text: str) -> str:
+    return " ".join(text.splitlines()).translate(_LATEX)
 
 
 def escape_markdown(text: str) -> str:

@@ -1,0 +1,61 @@
+"""Precision-recall, ROC and calibration panels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cbexp.report import style
+from cbexp.stats import metrics
+from cbexp.stats.calibration import reliability
+
+_MOST_POINTS = 500
+_LIMITS = (-0.02, 1.02)
+_CHANCE: dict[str, Any] = {"color": style.PALE, "linewidth": 1.2, "zorder": 0}
+
+
+def curve_points(labels: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+    """Evenly spaced by the number called, which inside a tie is the Davis-Goadrich curve."""
+    true, false = metrics.ranked_counts(labels, scores)
+    called = np.linspace(1, len(labels), min(len(labels), _MOST_POINTS))
+    found = np.interp(called, true + false, true)
+    points = {"recall": found / true[-1], "fall_out": (called - found) / false[-1]}
+    start = {"recall": [0], "fall_out": [0], "precision": found[:1]}
+    return pd.concat([pd.DataFrame(start), pd.DataFrame({**points, "precision": found / called})])
+
+
+def draw_ranking(
+    pr: Axes, roc: Axes, rows: pd.DataFrame, tools: Mapping[str, str], order: list[str]
+) -> None:
+    """One curve for each column of `tools`, on the rows that it scores. The first stands out.
+
+    A tool's place in `order` fixes its colour, so that it is the same in every panel.
+    """
+    for column, title in tools.items():
+        scored = rows[rows[column].notna()]
+        labels, scores = scored["label"].to_numpy(), scored[column].to_numpy(dtype=float)
+        points, place = curve_points(labels, scores), order.index(column)
+        look = style.line_style(place) | ({"lw": 1.1} if place else {"lw": 2, "zorder": 3})
+        areas = metrics.pr_auc(labels, scores), metrics.roc_auc(labels, scores)
+        pr.plot(points["recall"], points["precision"], label=f"{areas[0]:.3f} {title}", **look)
+        roc.plot(points["fall_out"], points["recall"], label=f"{areas[1]:.3f} {title}", **look)
+    pr.axhline(rows["label"].mean(), **_CHANCE)
+    roc.plot([0, 1], [0, 1], **_CHANCE)
+    pr.set(xlabel="Recall", ylabel="Precision", xlim=_LIMITS, ylim=_LIMITS)
+    roc.set(xlabel="False positive rate", ylabel="True positive rate", xlim=_LIMITS, ylim=_LIMITS)
+    legend: dict[str, Any] = {"fontsize": 7, "labelspacing": 0.2, "borderaxespad": 0.2}
+    pr.legend(loc="lower left" if rows["label"].mean() > 0.4 else "upper right", **legend)
+    roc.legend(loc="lower right", **legend)
+
+
+def draw_calibration(panel: Axes, rows: pd.DataFrame) -> None:
+    bins = reliability(rows["label"].to_numpy(), rows["score"].to_numpy())
+    panel.plot([0, 1], [0, 1], **_CHANCE)
+    panel.vlines(bins["predicted"], bins["observed_low"], bins["observed_high"], style.BLUE, lw=1)
+    sizes = 12 + 160 * bins["n"] / len(rows)
+    panel.scatter(bins["predicted"], bins["observed"], sizes, style.BLUE, zorder=3, clip_on=False)
+    panel.set(xlabel="Mean score", ylabel="Share of positives", xlim=_LIMITS, ylim=_LIMITS)

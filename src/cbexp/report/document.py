@@ -1,0 +1,67 @@
+"""What a page is made of, whatever it is later written as."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from matplotlib.figure import Figure
+
+from cbexp.report.style import VERMILION
+from cbexp.report.views import View
+
+_SIMULATED = "SIMULATED data"
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    figure: Figure
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A conclusion, set off from the page, with the sentences that it rests on."""
+
+    title: str
+    reasons: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Command:
+    line: str
+
+
+Block = str | View | Plot | Finding | Command
+"""A string is a paragraph. No block holds markup."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """Blocks under their headings. `facts` stand below the title."""
+
+    title: str
+    facts: Mapping[str, str]
+    sections: Mapping[str, list[Block]]
+    warning: str = ""
+
+    @property
+    def blocks(self) -> Iterator[Block]:
+        return (block for blocks in self.sections.values() for block in blocks)
+
+    def marked_simulated(self) -> Document:
+        """Each table and figure carries the mark itself, since it may be passed on alone."""
+        sections = {name: list(map(_marked, blocks)) for name, blocks in self.sections.items()}
+        warning = f"{_SIMULATED}. These figures show that the pipeline runs, and nothing else."
+        return replace(self, sections=sections, warning=f"{warning} {self.warning}".strip())
+
+
+def _marked(block: Block) -> Block:
+    if isinstance(block, Plot):
+        block.figure.text(
+            0.5, 0.5, _SIMULATED, color=VERMILION, alpha=0.2, size=28, ha="center", va="center"
+        )
+    if isinstance(block, View | Plot) and _SIMULATED not in block.title:
+        return replace(block, title=f"{block.title} ({_SIMULATED})")
+    return block

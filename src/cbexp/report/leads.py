@@ -1,0 +1,68 @@
+"""How far a model is ahead, and how sure that is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from cbexp.stats import metrics, within
+from cbexp.stats.paired import Difference, delong_test, paired_interval, permutation_test
+
+_SWAPS, _FEWEST_SWAPS, _SWAPPED_ROWS = 10_000, 1_000, 5_000_000
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A run against one comparator, on the rows that both score.
+
+    Attributes:
+        ours: One row of scores for each repeat of the cross-validation.
+        groups: What PR-AUC is taken within, if it is not pooled.
+    """
+
+    labels: np.ndarray
+    ours: np.ndarray
+    theirs: np.ndarray
+    groups: np.ndarray | None
+
+    @classmethod
+    def of(cls, repeats: list[pd.DataFrame], column: str, within_column: str | None) -> Lead:
+        shared = [rows[rows[column].notna()] for rows in repeats]
+        return cls(
+            shared[0]["label"].to_numpy(dtype=int),
+            np.stack([rows["score"] for rows in shared]),
+            # A baseline that is fitted in the folds differs between repeats, as we do.
+            np.stack([rows[column].to_numpy(dtype=float) for rows in shared]),
+            pd.factorize(shared[0][within_column])[0] if within_column else None,
+        )
+
+    @cached_property
+    def pr_auc(self) -> Difference:
+        if self.groups is None:
+            return paired_interval(metrics.pr_auc, self.labels, self.ours, self.theirs)
+        members = within.mixed_groups(self.labels, self.groups)
+
+        def inside(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            return within.pr_auc(labels, scores, members, weights)
+
+        return paired_interval(inside, self.labels, self.ours, self.theirs)
+
+    def permutation_p(self) -> float:
+        """For PR-AUC, on ranks, since the two scales need have nothing in common."""
+        swaps = int(np.clip(_SWAPPED_ROWS // len(self.labels), _FEWEST_SWAPS, _SWAPS))
+        ours, theirs = rankdata(self.ours[0]), rankdata(self.theirs[0])
+        return float(permutation_test(metrics.pr_auc, self.labels, ours, theirs, swaps=swaps))
+
+    def delong_p(self) -> float:
+        return delong_test(self.labels, self.ours[0], self.theirs[0])[1]
+
+
+def verdict(low: float, high: float) -> str:
+    """What the 95% interval of a lead allows one to say."""
+    if np.isnan(low):
+        return "too few rows to tell"
+    return "clearly ahead" if low > 0 else "clearly behind" if high < 0 else "within noise"

@@ -1,0 +1,61 @@
+"""The report of a run, a sweep or an ablation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from cbexp.report.document import Block, Document
+from cbexp.report.results import Results
+from cbexp.report.sections import (
+    ablation,
+    answer,
+    calls,
+    overview,
+    ranking,
+    rerun,
+    tuning,
+    variant_strata,
+    variant_tools,
+)
+from cbexp.report.style import styled
+from cbexp.tracking.records import FINISHED, KIND, RUN
+
+# A section that yields nothing is left out, so each decides for itself whether it applies.
+SECTIONS: dict[str, Callable[[Results], Iterator[Block]]] = {
+    "The answer": answer.answer,
+    "Ablation": ablation.ablation,
+    "Comparison": overview.overview,
+    "Ranking and calibration": ranking.ranking,
+    "Scores and calls": calls.calls,
+    "Calls beside other tools": variant_tools.certainties,
+    "Additional test sets": variant_tools.additional_sets,
+    "Seen against unseen": variant_strata.seen,
+    "Genes": variant_strata.genes,
+    "Along each protein": variant_strata.proteins,
+    "Tuning": tuning.tuning,
+    "Importance": ablation.importance,
+    "How to rerun": rerun.rerun,
+}
+
+
+@styled()
+def build_report(results: Results) -> Document:
+    subject, runs = results.subject, results.runs
+    kind = "Run" if subject.tags[KIND] == RUN else "Ablation" if results.is_ablation else "Sweep"
+    finished = sum(run.status == FINISHED for run in runs)
+    started = datetime.fromtimestamp(subject.started_ms / 1000, UTC)
+    document = Document(
+        title=f"{kind} report: {', '.join(dict.fromkeys(run.params['grouping'] for run in runs))}",
+        facts={
+            kind: subject.run_id,
+            "Started": f"{started:%Y-%m-%d %H:%M} UTC",
+            "Runs finished": f"{finished} of {len(runs)}",
+        },
+        sections={
+            title: blocks for title, build in SECTIONS.items() if (blocks := list(build(results)))
+        },
+        warning=f"This {kind.lower()} has the status {subject.status}, so results may be missing."
+        * (subject.status != FINISHED),
+    )
+    return document.marked_simulated() if subject.simulated else document

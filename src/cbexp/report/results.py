@@ -1,0 +1,161 @@
+"""What the store holds about one run, sweep or ablation. Sections read nothing else."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from cbexp.dataset import HOLDOUT, Comparator, first_repeat
+from cbexp.errors import StoreError
+from cbexp.report.comparison import comparison_table
+from cbexp.report.leads import Lead
+from cbexp.search.predictions import CV
+from cbexp.tracking.records import FINISHED, REFERENCE, RunRecord
+from cbexp.tracking.store import Store
+from cbexp.tracking.sweep_log import legal_key
+
+_PART_TITLES = {CV: "Cross-validation", HOLDOUT: "Hold-out", "external": "External"}
+
+
+def part_title(part: str) -> str:
+    return _PART_TITLES.get(part, part)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The finished runs of one grouping under one kind of split.
+
+    Attributes:
+        candidates: Each configuration's runs, one for each seed.
+        leader: The selected candidate, an ablation's full model, or else the best by PR-AUC.
+    """
+
+    name: str
+    candidates: dict[str, list[RunRecord]]
+    leader: str
+
+    @property
+    def run(self) -> RunRecord:
+        """The run that the detailed sections show."""
+        return self.candidates[self.leader][0]
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, {self.leader}"
+
+
+@dataclass
+class Results:
+    """`subject` is the sweep or run that was asked for, and `runs` are its cells."""
+
+    store: Store
+    subject: RunRecord
+    runs: list[RunRecord]
+    _tables: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+    _leads: dict[tuple[str, str, str], Lead] = field(default_factory=dict)
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame:
+        return comparison_table(self.runs)
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        rivals: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
+        for run in self.runs:
+            if run.status == FINISHED:
+                rivals[run.params["grouping"], run.params["split"]].append(run)
+        several_splits = len({split for _, split in rivals}) > 1
+        return [
+            self._contest(grouping + f" ({split})" * several_splits, runs)
+            for (grouping, split), runs in rivals.items()
+        ]
+
+    @property
+    def is_ablation(self) -> bool:
+        return len(self.runs) > 1 and REFERENCE in self.runs[0].tags
+
+    def table(self, run: RunRecord, name: str) -> pd.DataFrame:
+        """A logged table by the stem of its file. It is empty if the run has no such file."""
+        try:
+            return self._read(run, name)
+        except StoreError:
+            return pd.DataFrame()
+
+    def predictions(self, run: RunRecord) -> pd.DataFrame:
+        return self._read(run, "predictions")
+
+    def repeats(self, run: RunRecord, part: str) -> list[pd.DataFrame]:
+        """A part's predictions, once for each repeat of the cross-validation, ordered by id."""
+        predictions = self.predictions(run)
+        rows = predictions[predictions["part"] == part].sort_values("id")
+        return [one for _, one in rows.groupby("repeat", dropna=False)]
+
+    def parts(self, run: RunRecord) -> dict[str, pd.DataFrame]:
+        """The parts that hold both classes, each row once: only a first repeat counts."""
+        rows = first_repeat(self.predictions(run))
+        parts = rows.groupby("part", sort=False)
+        return {str(part): own for part, own in parts if own["label"].nunique() == 2}
+
+    def lead(self, run: RunRecord, part: str, comparator: str) -> Lead:
+        key = (run.run_id, part, comparator)
+        if key not in self._leads:
+            self._leads[key] = Lead.of(self.repeats(run, part), comparator, within(run, part))
+        return self._leads[key]
+
+    def _read(self, run: RunRecord, name: str) -> pd.DataFrame:
+        if (run.run_id, name) not in self._tables:
+            self._tables[run.run_id, name] = self.store.read_table(run, f"{name}.csv")
+        return self._tables[run.run_id, name]
+
+    def _contest(self, name: str, runs: list[RunRecord]) -> Contest:
+        candidates = by_candidate(runs)
+
+        def standing(candidate: str) -> tuple[bool, float]:
+            seeds = candidates[candidate]
+            return any(run.selected for run in seeds), mean_metric(seeds, "cv.pr_auc", missing=0)
+
+        leader = next(iter(candidates)) if self.is_ablation else max(candidates, key=standing)
+        return Contest(name, candidates, leader)
+
+
+def by_candidate(runs: list[RunRecord]) -> dict[str, list[RunRecord]]:
+    """Runs that differ only in their seed, under a name that tells them from the others."""
+    several_sets = len({run.params["features"] for run in runs}) > 1
+    candidates: dict[str, list[RunRecord]] = defaultdict(list)
+    for run in runs:
+        parts = [
+            run.params["algorithm"],
+            run.params["features"] * several_sets,
+            run.tags["variant"],
+        ]
+        candidates[" ".join(filter(None, parts))].append(run)
+    return candidates
+
+
+def metric(run: RunRecord, name: str) -> float:
+    return run.metrics.get(legal_key(name), math.nan)
+
+
+def mean_metric(runs: list[RunRecord], name: str, missing: float = math.nan) -> float:
+    """Over the runs that have it."""
+    values = [value for run in runs if not math.isnan(value := metric(run, name))]
+    return sum(values) / len(values) if values else missing
+
+
+def within(run: RunRecord, part: str) -> str | None:
+    """The column inside whose levels the part is measured, if it is not pooled."""
+    return run.tags.get("within") if part == CV else None
+
+
+def comparators(run: RunRecord, part: str) -> dict[str, Comparator]:
+    """Those that rank some of the part's rows, by their column in the predictions."""
+    return {
+        column: Comparator(title, legal_key(f"{part}.{column}.brier") in run.metrics)
+        for column, title in json.loads(run.tags["comparators"]).items()
+        if legal_key(f"{part}.{column}.pr_auc") in run.metrics
+    }

@@ -1,0 +1,1 @@
+"""The sections of a report. Each yields blocks, or nothing where it does not apply."""

@@ -1,0 +1,86 @@
+"""Curves, and the leading model against every baseline."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cbexp.report import style
+from cbexp.report.curves import draw_calibration, draw_ranking
+from cbexp.report.document import Block, Plot
+from cbexp.report.results import Contest, Results, comparators, metric, part_title, within
+from cbexp.report.views import View, figure, p_value, with_interval
+from cbexp.search.predictions import CV
+from cbexp.tracking.records import RunRecord
+
+_MEASURES = {"PR-AUC": "pr_auc", "ROC-AUC": "roc_auc", "Brier": "brier"}
+_MOST_PARTS = 3
+
+
+def ranking(results: Results) -> Iterator[Block]:
+    for contest in results.contests:
+        run, parts = contest.run, results.parts(contest.run)
+        pooled = {part: rows for part, rows in parts.items() if not within(run, part)}
+        if len(pooled) < len(parts):
+            yield (
+                f"{contest.name} has no cross-validation curves: each fold holds out a whole "
+                f"{within(run, CV)}, and scores pooled over such folds mislead."
+            )
+        if pooled:
+            yield curves(contest, dict(list(pooled.items())[:_MOST_PARTS]))
+        if baselines := [row for part in parts for row in _baselines(results, run, part)]:
+            yield View(
+                f"{contest.title}: against the baselines",
+                pd.DataFrame(baselines).fillna(""),
+                [
+                    "A lead is the model's PR-AUC minus the baseline's on the rows that both "
+                    "score, with a paired bootstrap interval. DeLong's test of ROC-AUC is "
+                    "two-sided. Only a probability has a Brier score."
+                ],
+            )
+
+
+def curves(contest: Contest, parts: dict[str, pd.DataFrame]) -> Plot:
+    run = contest.run
+    plot, axes = style.panels(3 * len(parts), height=2.9)
+    order = ["score", *json.loads(run.tags["comparators"])]
+    for place, (part, rows) in enumerate(parts.items()):
+        pr, roc, calibration = axes[3 * place : 3 * place + 3]
+        others = {column: tool.title for column, tool in comparators(run, part).items()}
+        draw_ranking(pr, roc, rows, {"score": run.params["algorithm"], **others}, order)
+        draw_calibration(calibration, rows)
+        pr.set_title(f"{part_title(part)}: PR")
+        roc.set_title(f"ROC (n = {len(rows):,})")
+        calibration.set_title("Calibration")
+    return Plot(
+        f"{contest.title}: PR, ROC and calibration",
+        plot,
+        "Legends give the areas; pale lines are chance and perfect calibration. Calibration has "
+        "one point for each tenth of the scale, sized by its rows, with an exact 95% interval. "
+        "A repeated cross-validation shows its first repeat.",
+    )
+
+
+def _baselines(results: Results, run: RunRecord, part: str) -> Iterator[dict[str, str]]:
+    def measures(prefix: str) -> dict[str, str]:
+        return {title: figure(metric(run, f"{prefix}.{name}")) for title, name in _MEASURES.items()}
+
+    if not (others := comparators(run, part)):
+        return
+    inside = within(run, part)
+    name = {"part": part_title(part) + (f", within {inside}" if inside else "")}
+    rows = f"{metric(run, f'{part}.n'):,.0f}"
+    yield {**name, "score": run.params["algorithm"], "rows": rows, **measures(part)}
+    for column, tool in others.items():
+        lead = results.lead(run, part, column)
+        gain = lead.pr_auc
+        yield {
+            **name,
+            "score": tool.title,
+            "rows": f"{len(lead.labels):,}",
+            **measures(f"{part}.{column}"),
+            "our lead [95%]": with_interval(gain.estimate, gain.low, gain.high, "+.3f"),
+            "DeLong p": "n/a" if inside else p_value(lead.delong_p()),
+        }

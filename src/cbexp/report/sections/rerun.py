@@ -1,0 +1,44 @@
+"""How to get these results again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cbexp.report.document import Block, Command
+from cbexp.report.results import Results
+from cbexp.report.views import View
+from cbexp.tracking.records import PARENT
+
+_VERSION = "version."
+_SHORT = 12
+
+
+def rerun(results: Results) -> Iterator[Block]:
+    subject = results.subject
+    sweep = results.store.get(subject.tags[PARENT]) if PARENT in subject.tags else subject
+    yield "The first command trains again, and the second rebuilds this page from the store."
+    yield Command(f"{sweep.tags['command']}\ncbexp report {subject.run_id}")
+    if not results.contests:
+        return
+    shown = [
+        {
+            "model": contest.title,
+            "run": contest.run.run_id[:_SHORT],
+            **{name: contest.run.params[name] for name in ("features", "search", "split", "seed")},
+            **{name: contest.run.tags[f"{name}_hash"][:_SHORT] for name in ("data", "code")},
+        }
+        for contest in results.contests
+    ]
+    tags = results.contests[0].run.tags
+    versions = [
+        f"{key.removeprefix(_VERSION)} {tags[key]}"
+        for key in sorted(tags)
+        if key.startswith(_VERSION)
+    ]
+    notes = [
+        "Data and code are the first digits of their hashes.",
+        f"Versions: {', '.join(versions)}.",
+    ]
+    yield View("The runs shown in detail", pd.DataFrame(shown), notes)

@@ -1,0 +1,69 @@
+"""How the search went."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cbexp.report import style
+from cbexp.report.document import Block, Plot
+from cbexp.report.results import Results
+from cbexp.report.views import View, figure
+
+_BOOKKEEPING = ["repeat", "fold", "trial", "pr_auc", "error"]
+_FINAL_FIT = 0
+
+
+def tuning(results: Results) -> Iterator[Block]:
+    tables = {contest.title: results.table(contest.run, "trials") for contest in results.contests}
+    tuned = {
+        title: trials
+        for title, trials in tables.items()
+        if len(trials) and trials["trial"].max() > 1
+    }
+    if not tuned:
+        return
+    plot, axes = style.panels(len(tuned), height=2.3)
+    for panel, (title, trials) in zip(axes, tuned.items(), strict=True):
+        _history(panel, trials)
+        panel.set_title(title)
+    yield Plot(
+        "Tuning history",
+        plot,
+        "Dots are the trials of the final fit, and the heavy line is their best so far. Grey lines "
+        "are the same for each outer fold. Inner scores guide the search and are no test result.",
+    )
+    chosen = [{"model": title, **_chosen(trials)} for title, trials in tuned.items()]
+    yield View("Settings of the final models", pd.DataFrame(chosen))
+
+
+def _history(panel: Axes, trials: pd.DataFrame) -> None:
+    for (_, fold), own in trials.groupby(["repeat", "fold"]):
+        final = fold == _FINAL_FIT
+        look: dict[str, Any] = (
+            {"color": style.BLUE, "lw": 2, "zorder": 3} if final else {"color": "0.75", "lw": 0.8}
+        )
+        panel.step(own["trial"], own["pr_auc"].cummax().ffill(), where="post", **look)
+        if final:
+            panel.scatter(own["trial"], own["pr_auc"], 10, style.BLUE, alpha=0.6, lw=0, zorder=3)
+    panel.set(xlabel="Trial", ylabel="Inner PR-AUC")
+    panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+
+
+def _chosen(trials: pd.DataFrame) -> dict[str, str]:
+    final = trials[trials["fold"] == _FINAL_FIT]
+    best = final.loc[final["pr_auc"].idxmax()]
+    settings = best.drop(_BOOKKEEPING).dropna()
+    return {
+        "trials": str(len(final)),
+        "failed": str(final["pr_auc"].isna().sum()),
+        "inner PR-AUC": figure(best["pr_auc"]),
+        "settings": ", ".join(
+            f"{name} = {value:.4g}" if isinstance(value, float) else f"{name} = {value}"
+            for name, value in settings.items()
+        ),
+    }

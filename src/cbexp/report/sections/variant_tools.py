@@ -1,0 +1,109 @@
+"""A variant model beside the existing tools, in the paper's tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from cbexp.dataset import HOLDOUT
+from cbexp.report.document import Block
+from cbexp.report.results import Contest, Results, metric, part_title
+from cbexp.report.sections.calls import CALL_MEASURES
+from cbexp.report.views import View, figure, percent
+from cbexp.search.predictions import CV
+
+_SLICES = {
+    ("all", 90): "all, at 90%",
+    ("all", 95): "all, at 95%",
+    ("ultra_rare", 90): "ultra-rare, at 90%",
+}
+
+
+def certainties(results: Results) -> Iterator[Block]:
+    for contest in results.contests:
+        tools = results.table(contest.run, "tools")
+        if len(tools):
+            yield _calls(contest, tools)
+    settings = [
+        {
+            "model": contest.title,
+            "rates from": part_title(row["part"]),
+            "setting": row["setting"],
+            "pathogenic": percent(row["pathogenic_share"]),
+            "PPV": percent(row["ppv"]),
+            "NPV": figure(100 * row["npv"], 2),
+        }
+        for contest in results.contests
+        for row in results.table(contest.run, "settings").to_dict("records")
+    ]
+    if settings:
+        note = (
+            "The share of rare missense variants that are pathogenic follows from the paper's "
+            "burdens in patients and controls. It assumes full penetrance, so PPV is a lower bound."
+        )
+        yield View("What a call is worth in each setting (%)", pd.DataFrame(settings), [note])
+
+
+def _calls(contest: Contest, tools: pd.DataFrame) -> View:
+    part = HOLDOUT if (tools["set"] == HOLDOUT).any() else CV
+    records = tools[(tools["set"] == part) & tools["certainty"].notna()].to_dict("records")
+    rows = [
+        {"variants": title, "score": record["tool"], "n": f"{record['n']:,}"}
+        | {heading: percent(record[name]) for name, heading in CALL_MEASURES.items()}
+        for key, title in _SLICES.items()
+        for record in records
+        if (record["subset"], record["certainty"]) == key
+    ]
+    return View(
+        f"{contest.title}: {part_title(part).lower()} calls at fixed certainty (%)",
+        pd.DataFrame(rows),
+        [
+            "At 90%, a score of 0.9 or more is disease-causing and one of 0.1 or less is benign. "
+            "Ultra-rare means a gnomAD frequency under 0.01%. Each tool is measured on the "
+            "variants that it scores; CardioBoost, on those that it was not trained on."
+        ],
+    )
+
+
+def additional_sets(results: Results) -> Iterator[Block]:
+    accounts = [
+        (contest, results.table(contest.run, "additional_sets")) for contest in results.contests
+    ]
+    rows = [
+        {"model": contest.title, "set": record["set"]}
+        | _rates(results.table(contest.run, "tools"), record["set"])
+        | {"left out": record["left_out"]}
+        for contest, account in accounts
+        for record in account.fillna("").to_dict("records")
+    ]
+    if not rows:
+        return
+    table = pd.DataFrame(rows).fillna("")
+    if "n" not in table:
+        yield f"The additional test sets are {'; '.join(table['left out'].unique())}."
+        return
+    notes = [
+        "The share of a set that is called rightly at 90% certainty, and in brackets at 95%. "
+        "gnomAD variants count as benign. Where some are left out, the rest are no fair sample of "
+        "the set, so compare across a row and not with the paper's Table 2."
+    ]
+    notes += [
+        f"{contest.title}: Spearman's correlation of the score with lost calmodulin fitness is "
+        f"{figure(correlation)}."
+        for contest in results.contests
+        if pd.notna(correlation := metric(contest.run, "calmodulin.spearman"))
+    ]
+    order = [*table.columns.drop("left out"), "left out"]
+    yield View("Additional test sets (%)", table[order], notes)
+
+
+def _rates(tools: pd.DataFrame, name: str) -> dict[str, str]:
+    own = tools[(tools["set"] == name) & (tools["subset"] == "all") & tools["certainty"].notna()]
+    if own.empty:
+        return {}
+    rates = {"n": f"{own['n'].max():,}"}
+    for tool, rows in own.groupby("tool", sort=False):
+        at_90, at_95 = rows.sort_values("certainty")["overall_accuracy"].map(percent)
+        rates[str(tool)] = f"{at_90} ({at_95})"
+    return rates

@@ -1,0 +1,178 @@
+"""Read a user's cohort: scored variants with their carriers, or patients with their outcomes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import find_column, numbers, require_column, texts
+from cbexp.files.tables import read_table
+from cbexp.model.thresholds import ThresholdRule, Thresholds
+from cbexp.studies.variants.clinical.outcomes import GENOTYPE_NEGATIVE, with_genotype_negative
+from cbexp.studies.variants.inputs.layouts import Layout
+
+CALLS = ("disease-causing", "indeterminate", "benign")
+
+_SCORE, _IN_TRAINING = ("score", "pathogenicity"), ("in_training", "isTrain")
+_CASES, _CONTROLS = ("cases", "case_count"), ("controls", "control_count")
+_FREQUENCY = ("control_af", "gnomAD_AF")
+_TIME, _EVENT, _PATIENT = ("time", "age"), ("event",), ("patient", "patient_id", "sample")
+_MOST_CALLS = 10
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Calling:
+    """Where the calls come from. With nothing set, a `call` column is taken as it stands."""
+
+    score: str | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def calls_of(scores: pd.Series, thresholds: Thresholds) -> pd.Series:
+    codes = np.where(scores.isna(), -1, 2 - thresholds.bands(scores.to_numpy()))
+    return pd.Series(pd.Categorical.from_codes(codes, CALLS), scores.index)
+
+
+def read_carriers(
+    path: Path, calling: Calling, cases: int, controls: int
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table that `odds_ratios_by_gene` takes, and notes on how it was read."""
+    if min(cases, controls) < 1:
+        raise ConfigError("The numbers of cases and of controls must be 1 or more.")
+    table = _read(path, "gene", *_CASES, *_CONTROLS)
+    genes = texts(table[require_column(table, "gene", source=path)])
+    _refuse(genes.isna(), path, "the gene is missing")
+    calls, notes = _calls(table, calling, path)
+    in_cases = _counts(table, require_column(table, *_CASES, source=path), path)
+    column = require_column(table, *_CONTROLS, *_FREQUENCY, source=path)
+    if find_column(table, *_CONTROLS, source=path):
+        in_controls = _counts(table, column, path)
+    else:
+        in_controls = _carriers_from_frequency(table, column, in_cases, path) * controls
+        notes.append(f"Control carriers are 2 × {column} × the number of controls.")
+    variants = pd.DataFrame(
+        {"gene": genes, "call": calls, "cases": in_cases, "controls": in_controls}
+    )
+    variants["in_training"] = _in_training(table, path, notes)
+    for side, people in (("cases", cases), ("controls", controls)):
+        if (totals := variants.groupby("gene")[side].sum()).max() > people:
+            raise InputError(
+                f"{path}: {totals.idxmax()} has {totals.max():,.0f} carriers "
+                f"among {people:,} {side}."
+            )
+    if unscored := calls.isna().sum():
+        notes.append(
+            f"{unscored:,} variants have no call and count only towards their gene's whole."
+        )
+    return variants, notes
+
+
+def read_patients(
+    path: Path, calling: Calling, time: str | None, event: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table that `Outcomes` takes, and notes on how it was read."""
+    time_names, event_names = (time,) if time else _TIME, (event,) if event else _EVENT
+    table = _read(path, *time_names, *event_names)
+    if column := find_column(table, *_PATIENT, source=path):
+        again = texts(table[column]).notna() & table[column].duplicated()
+        _refuse(again, path, "this patient stands on an earlier row too; keep one variant each")
+    times = numbers(table[require_column(table, *time_names, source=path)], path)
+    _refuse(times < 0, path, f"{times.name} is negative")
+    events = _flags(table[require_column(table, *event_names, source=path)], path)
+    calls, notes = _calls(table, calling, path)
+    naming = [name for part, name in Layout.of(table, str(path)).columns.items() if part != "build"]
+    has_variant = (
+        pd.concat([calls, *(texts(table[name]) for name in naming)], axis=1).notna().any(axis=1)
+    )
+    groups = with_genotype_negative(calls, has_variant)
+    notes.append(f"Time is {times.name}. A patient with no variant or call is {GENOTYPE_NEGATIVE}.")
+
+    kept = pd.Series(True, table.index)
+    for cause, rows in {
+        "whose variant trained the model": _in_training(table, path, notes),
+        "whose variant has no call": groups.isna(),
+        "without a time or an event status": times.isna() | events.isna(),
+    }.items():
+        if count := (kept & rows).sum():
+            notes.append(f"Left out: {count:,} patients {cause}.")
+        kept &= ~rows
+    if groups[kept].nunique() < 2:
+        raise InputError(f"{path}: its usable patients form no two groups to compare.")
+    return pd.DataFrame({"time": times, "event": events, "group": groups})[kept], notes
+
+
+def _read(path: Path, *expected: str) -> pd.DataFrame:
+    table = read_table(path, expect=(*expected, *_SCORE, "call"))
+    if table.empty:
+        raise InputError(f"{path} has no rows.")
+    return table
+
+
+def _refuse(rows: pd.Series, path: Path, fault: str) -> None:
+    if rows.any():
+        raise InputError(f"{path}, row {rows.idxmax()}: {fault}.")
+
+
+def _calls(table: pd.DataFrame, calling: Calling, path: Path) -> tuple[pd.Series, list[str]]:
+    if calling == Calling() and (column := find_column(table, "call", source=path)):
+        given = texts(table[column])
+        given = given.mask(given.str.lower() == GENOTYPE_NEGATIVE)
+        given = given.mask(given.str.lower().isin(CALLS), given.str.lower())
+        known = [name for name in CALLS if name in given.array]
+        order = dict.fromkeys([*known, *given.dropna().unique()])
+        if len(order) > _MOST_CALLS:
+            raise InputError(
+                f"{path}: {column} has over {_MOST_CALLS} values, so it holds no calls."
+            )
+        return given.astype(pd.CategoricalDtype(list(order))), [f"Calls are the column {column}."]
+    column = require_column(table, *([calling.score] if calling.score else _SCORE), source=path)
+    scores, default = numbers(table[column], path), ThresholdRule()
+    if None in (calling.low, calling.high):
+        outside = (scores < 0) | (scores > 1)
+        _refuse(outside, path, f"{column} is no probability, so give both --low and --high")
+    low = default.low if calling.low is None else calling.low
+    high = default.high if calling.high is None else calling.high
+    if not low < high:
+        raise ConfigError(f"--low must be below --high, got {low:g} and {high:g}.")
+    note = f"Calls: {column} ≥ {high:g} is {CALLS[0]}, and ≤ {low:g} is {CALLS[-1]}."
+    return calls_of(scores, Thresholds(low, high)), [note]
+
+
+def _counts(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
+    counts = numbers(table[column], path).fillna(0)
+    _refuse((counts < 0) | (counts % 1 != 0), path, f"{column} is not a number of people")
+    return counts
+
+
+def _carriers_from_frequency(
+    table: pd.DataFrame, column: str, in_cases: pd.Series, path: Path
+) -> pd.Series:
+    """The share of people who carry a rare allele is twice its frequency."""
+    frequency = numbers(table[column], path).fillna(0)
+    _refuse(~frequency.between(0, 0.5), path, f"{column} is not the frequency of a rare allele")
+    if not (in_cases.eq(0) & frequency.gt(0)).any():
+        raise InputError(
+            f"{path} lists only variants found in cases, which would inflate every odds ratio. "
+            "Add the genes' other rare variants with 0 cases."
+        )
+    return 2 * frequency
+
+
+def _flags(column: pd.Series, path: Path) -> pd.Series:
+    given = texts(column).str.lower().str.replace(r"[.,]0+$", "", regex=True)
+    flags = given.map(_FLAGS).astype("boolean")
+    _refuse(given.notna() & flags.isna(), path, f"{column.name} is none of {', '.join(_FLAGS)}")
+    return flags
+
+
+def _in_training(table: pd.DataFrame, path: Path, notes: list[str]) -> pd.Series:
+    if column := find_column(table, *_IN_TRAINING, source=path):
+        return _flags(table[column], path).fillna(False).astype(bool)
+    notes.append("There is no column in_training, so variants that trained the model are counted.")
+    return pd.Series(False, table.index)

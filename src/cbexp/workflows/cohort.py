@@ -1,0 +1,96 @@
+"""The paper's two clinical analyses, on a user's own cohort and any model's scores."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.errors import ConfigError
+from cbexp.files.atomic import write_text
+from cbexp.files.writing import write_table
+from cbexp.report import clinical, page
+from cbexp.report.document import Block, Document, Plot
+from cbexp.report.views import View
+from cbexp.studies.variants.clinical.cohort_files import Calling, read_carriers, read_patients
+from cbexp.studies.variants.clinical.odds_ratios import odds_ratios_by_gene
+from cbexp.studies.variants.clinical.outcomes import Outcomes
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`table` holds the figures unrounded, and `views` show them with their notes."""
+
+    table: pd.DataFrame
+    views: list[View]
+
+
+def cohort_odds_ratios(
+    path: str | Path,
+    *,
+    cases: int,
+    controls: int,
+    score: str | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    output: str | Path | None = None,
+) -> Analysis:
+    """The odds ratio of each gene's variants, as a whole and by call.
+
+    Args:
+        path: One row a variant, with its gene, its score or call, and its carriers.
+        cases: The number of people sequenced, as is `controls`.
+        score: The column to make calls from, at `low` and `high`.
+        output: A folder for the page, its tables and its figures.
+    """
+    variants, notes = read_carriers(Path(path), Calling(score, low, high), cases, controls)
+    table = odds_ratios_by_gene(variants, cases, controls)
+    views = [clinical.odds_ratio_view(table, notes)]
+    if output:
+        plot = Plot("Odds ratios by gene", clinical.odds_ratio_plot(table))
+        _save("Odds ratios", table, [plot, *views], Path(path), Path(output))
+    return Analysis(table, views)
+
+
+def cohort_survival(
+    path: str | Path,
+    *,
+    time: str | None = None,
+    event: str | None = None,
+    by: float = 60,
+    score: str | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    output: str | Path | None = None,
+) -> Analysis:
+    """Kaplan-Meier risks, log-rank tests and hazard ratios between patients, by call.
+
+    Args:
+        path: One row a patient, with a time, an event status, and a score or call.
+        time: The name of that column, as is `event`.
+        by: The time at which risks are read off.
+    """
+    if not 0 < by < math.inf:
+        raise ConfigError(f"--by must be a time above 0, got {by}.")
+    patients, notes = read_patients(Path(path), Calling(score, low, high), time, event)
+    found = Outcomes(patients, by)
+    views = clinical.survival_views(found.groups, found.pairs, notes)
+    table = found.pairs.merge(found.groups, on="group", how="right")
+    if output:
+        curves = clinical.survival_plot({"": (found.curves, found.groups)}, time or "Time")
+        plots = [
+            Plot("Event-free survival", curves, "Bands are 95% intervals."),
+            Plot("Hazard ratios", clinical.hazard_plot(found.pairs)),
+        ]
+        _save("Survival", table, [*plots, *views], Path(path), Path(output))
+    return Analysis(table, views)
+
+
+def _save(title: str, table: pd.DataFrame, blocks: list[Block], source: Path, folder: Path) -> None:
+    name = page.slug(title)
+    write_table(table, folder / f"{name}.csv", [source])
+    document = Document(f"{title} by call", {"Cohort": source.name}, {"Results": blocks})
+    write_text(folder / f"{name}.html", page.as_html(document))
+    page.export(document, folder, [source])

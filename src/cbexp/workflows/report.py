@@ -1,0 +1,51 @@
+"""The HTML report of a stored run, sweep or ablation. Nothing is refitted."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+
+from cbexp.errors import ConfigError, StoreError
+from cbexp.files.atomic import write_text
+from cbexp.report import page
+from cbexp.report.outline import build_report
+from cbexp.report.results import Results
+from cbexp.tracking.store import open_store
+from cbexp.tracking.sweep_log import writing
+from cbexp.workflows.compare import named_runs
+
+logger = logging.getLogger(__name__)
+
+ARTIFACT = "report.html"
+
+
+def write_report(
+    id: str | None = None, output: str | Path = ARTIFACT, export: str | Path | None = None
+) -> Path:
+    """Write the report, log it to its run or sweep, and return its path.
+
+    Args:
+        id: A sweep or run id, or a unique prefix. Without it, the latest sweep.
+        export: A folder for the figures as SVG and PNG, and the tables as CSV, Markdown and LaTeX.
+    """
+    output = Path(output)
+    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
+        raise ConfigError(f"Cannot write {output}: name a file that ends with .html.")
+    with open_store() as store:
+        subject = store.find(id)
+        document = build_report(Results(store, subject, named_runs(store, [subject.run_id])))
+    html = page.as_html(document)
+    write_text(output, html)
+    if export:
+        page.export(document, Path(export))
+    _log(subject.run_id, html)
+    return output
+
+
+def _log(run_id: str, html: str) -> None:
+    try:
+        with open_store() as store, writing(store, run_id) as entry:
+            write_text(entry.folder / ARTIFACT, html)
+    except (StoreError, OSError) as error:
+        # Someone who may only read the store still gets the report.
+        logger.warning("The report is written, but not logged to MLflow: %s", error)
