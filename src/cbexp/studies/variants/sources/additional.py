@@ -54,10 +54,10 @@ def with_additions(variants: pd.DataFrame, config: Config) -> tuple[pd.DataFrame
         )
     if reason := _switched_off(config):
         return variants, _unavailable("all", reason)
-    panel = config["grouping"]["panel"]
+    panel, genes = config["grouping"]["panel"], variants.loc[variants["part"] == TRAIN, "gene"]
     try:
         known, features = catalogue(panel), catalogue_features(panel)
-        listed = _listed(config, known[known["gene"].isin(variants["gene"])])
+        listed = _listed(config, known[known["gene"].isin(genes)])
     except DataUnavailableError as error:
         logger.warning("The published scores and the additional test sets are left out. %s", error)
         return variants, _unavailable("all", "the authors' files could not be had")
@@ -70,7 +70,7 @@ def with_additions(variants: pd.DataFrame, config: Config) -> tuple[pd.DataFrame
     joined[PUBLISHED] = joined["id"].map(published).mask(joined["part"].isin([TRAIN, POOL]))
 
     account = _account(listed["source"], causes)
-    if variants["gene"].isin(CALMODULIN_GENES).any() and not config["evaluate"]["calmodulin"]:
+    if genes.isin(CALMODULIN_GENES).any() and not config["evaluate"]["calmodulin"]:
         account = pd.concat(
             [account, _unavailable(CALMODULIN, "evaluate.calmodulin names no file")]
         )
