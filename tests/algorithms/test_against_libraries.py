@@ -34,6 +34,12 @@ def test_gbm_without_sampling(problem, max_depth):
     assert gaps(GradientBoosting(**shared), theirs, (features, labels) * 2).max() < 1e-9
 
 
+def test_gbm_converges_where_a_full_newton_step_overshoots():
+    flagged, labels = (np.arange(400) < 10)[:, None], np.isin(np.arange(400), [*range(8), 399])
+    fitted = GradientBoosting(50, learning_rate=0.9, subsample=1.0).fit(flagged, labels)
+    assert raw_scores(fitted, [[1], [0]]) == pytest.approx([8 / 10, 1 / 390], rel=1e-3)
+
+
 # With larger leaves, scikit-learn's extra trees stop at a random cut that is refused; ours redraw.
 @pytest.mark.parametrize(("extra_trees", "min_leaf"), [(False, 2), (True, 1)])
 def test_forest_within_sampling_noise(problem, extra_trees, min_leaf):

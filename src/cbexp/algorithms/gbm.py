@@ -17,7 +17,7 @@ from cbexp.algorithms.tree_classifier import Grower, TreeClassifier
 
 
 class GradientBoosting(TreeClassifier):
-    """Fits least-squares trees to the residuals, with one Newton step in each leaf.
+    """Fits least-squares trees to the residuals, with one bounded Newton step in each leaf.
 
     Args:
         n_estimators: Trees.

@@ -13,6 +13,9 @@ from cbexp.algorithms.kernels.jit import kernel, subroutine
 from cbexp.algorithms.kernels.table import Rules, Table, Workspace
 from cbexp.algorithms.kernels.walk import add_tree
 
+MAX_STEP = 4.0
+"""In log-odds. Unbounded Newton steps diverge at high learning rates, to scores of 0 and 1."""
+
 
 @subroutine
 def _draw_split(
@@ -118,7 +121,9 @@ def gradient_boost(
             for row in work.rows[work.pending[index, 0] : work.pending[index, 1]]:
                 residual = abs(work.target[row])
                 curvature += residual * (1 - residual)
-            tree[index].value *= shrinkage / curvature if curvature > 1e-150 else 0.0
+            step = tree[index].value / (curvature + 1e-150)
+            step = step if abs(step) < MAX_STEP else math.copysign(MAX_STEP, step)
+            tree[index].value = shrinkage * step
         add_tree(tree, table.values, margins, work.rows, work.spare, work.pending)
         roots[number] = n_nodes
         n_nodes += size
