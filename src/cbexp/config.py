@@ -14,7 +14,9 @@ from typing import Any, TypeVar
 import yaml
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import CachingConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
@@ -22,7 +24,6 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
-from hydra.types import RunMode
 from hydra.utils import instantiate
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -56,25 +57,27 @@ class CellConfig:
 
 def expand(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[CellConfig]:
     """One config for each combination of the swept overrides and the experiment's own sweep."""
-    loader = _loader(config_dirs)
-    parser = OverridesParser.create(config_loader=loader)
-    with _explained(loader):
-        given = parser.parse_overrides(list(overrides))
+    with _explained():
+        overrides, listed = _search_path(overrides)
+    if any(item.lstrip("+").startswith("experiment=") for item in overrides):
+        _offer_experiments()
+    composer = _Composer([*config_dirs, *listed])
+    with _explained(composer):
+        given = composer.parse(overrides)
         chosen = [override for override in given if override.key_or_group == "experiment"]
         rest = [override for override in given if override.key_or_group != "experiment"]
-        cells: list[tuple[list[str], DictConfig]] = []
-        for experiment in _combinations(chosen):
-            swept = parser.parse_overrides(_experiment_sweep(loader, experiment))
-            for combination in _combinations([*swept, *rest]):
-                line = [*experiment, *combination]
-                cells.append((line, _compose(loader, line)))
-        everywhere = set.intersection(*(set(line) for line, _ in cells))
-        return [_resolve(config, line, everywhere) for line, config in cells]
+        lines = [
+            [*experiment, *combination]
+            for experiment in _combinations(chosen)
+            for combination in _combinations([*composer.experiment_sweep(experiment), *rest])
+        ]
+        everywhere = set.intersection(*map(set, lines))
+        return [CellConfig(composer.resolve(line), _variant(line, everywhere)) for line in lines]
 
 
 def parse_settings(group: str, overrides: Sequence[str]) -> dict[str, Any]:
     """The values of overrides such as `gates.margin=0.01`, by their name within the group."""
-    with _explained(_loader(())):
+    with _explained():
         parsed = OverridesParser.create().parse_overrides(list(overrides))
     for override in parsed:
         if not override.key_or_group.startswith(f"{group}.") or override.is_sweep_override():
@@ -161,21 +164,78 @@ def _build_estimator(spec: dict[str, Any]) -> Any:
     return estimator
 
 
-def _loader(config_dirs: Sequence[str | Path]) -> ConfigLoaderImpl:
-    """A loader of our own, which leaves the global state of a caller's Hydra app alone."""
-    if not version.VersionBase.instance().getbase():
-        version.setbase("1.3")
-    setup_globals()
-    search_path = create_config_search_path(str(_ROOT / "conf"))
-    for folder in (Path(folder).resolve() for folder in config_dirs):
-        _check_own_folder(folder)
-        search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
-        # So that `_target_` may name a module that lies beside the YAML files.
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
+class _Composer:
+    """Hydra's composition without its own `hydra` node, and with each file read once.
+
+    That is several times quicker for each cell than `hydra.compose`, and it leaves the global state
+    of a caller's Hydra app alone.
+    """
+
+    def __init__(self, folders: Sequence[str | Path]) -> None:
+        if not version.VersionBase.instance().getbase():
+            version.setbase("1.3")
+        setup_globals()
+        search_path = create_config_search_path(str(_ROOT / "conf"))
+        for folder in (Path(folder).resolve() for folder in folders):
+            _check_own_folder(folder)
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
+            # So that `_target_` may name a module that lies beside the YAML files.
+            if str(folder) not in sys.path:
+                sys.path.append(str(folder))
+        self.loader = ConfigLoaderImpl(search_path)
+        self._files = CachingConfigRepository(self.loader.repository)
+
+    def parse(self, overrides: Sequence[str]) -> list[Override]:
+        return OverridesParser.create(config_loader=self.loader).parse_overrides(list(overrides))
+
+    def compose(self, overrides: Sequence[str]) -> tuple[DictConfig, Mapping[str, str | None]]:
+        """The config, and the option that each group took."""
+        defaults = create_defaults_list(self._files, "config", self.parse(overrides), False, False)
+        config = self.loader._compose_config_from_defaults_list(defaults.defaults, self._files)
+        OmegaConf.set_struct(config, True)
+        self.loader._apply_overrides_to_config(defaults.config_overrides, config)
+        return config, defaults.overrides.known_choices
+
+    def experiment_sweep(self, experiment: list[str]) -> list[Override]:
+        if not experiment:
+            return []
+        params = OmegaConf.select(self.compose(experiment)[0], "hydra.sweeper.params") or {}
+        return self.parse([f"{key}={value}" for key, value in params.items()])
+
+    def resolve(self, overrides: Sequence[str]) -> dict[str, Any]:
+        config, choices = self.compose(overrides)
+        job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        values: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
+        for group in _NAMED_GROUPS:
+            if not isinstance(values.get(group), dict):
+                raise ConfigError(f"{group} must name one option of its group.")
+            values[group].setdefault("name", choices[group])
+        require_integer("seed", values.get("seed"), 0, 2**32 - 1)
+        for switch in ("holdout", "published"):
+            if not isinstance(values["evaluate"][switch], bool):
+                raise ConfigError(f"evaluate.{switch} must be true or false.")
+        return values
+
+    def keys(self) -> list[str]:
+        values = self.resolve([])
+        groups = {key: group for key, group in values.items() if isinstance(group, dict)}
+        nested = (f"{key}.{name}" for key, group in groups.items() for name in group)
+        return [*values, "ablation", "experiment", *nested]
+
+
+def _offer_experiments() -> None:
     for path in (_ROOT / "experiments").glob("*.yaml"):
         ConfigStore.instance().store(path.stem, OmegaConf.load(path), "experiment", "_global_")
-    return ConfigLoaderImpl(search_path)
+
+
+def _search_path(overrides: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The other overrides, and the folders of `hydra.searchpath`, Hydra's only setting here."""
+    own = [item for item in overrides if item.lstrip("+~").startswith(("hydra.", "hydra/"))]
+    settings = parse_settings("hydra", own) if own else {}
+    if set(settings) - {"searchpath"} or not isinstance(settings.get("searchpath", []), list):
+        raise ConfigError("Of Hydra's own settings, only hydra.searchpath=[DIR] has any use here.")
+    folders = [str(entry).removeprefix("file://") for entry in settings.get("searchpath", [])]
+    return [item for item in overrides if item not in own], folders
 
 
 def _check_own_folder(folder: Path) -> None:
@@ -186,15 +246,6 @@ def _check_own_folder(folder: Path) -> None:
         built_in = _ROOT / "experiments" if group == "experiment" else _ROOT / "conf" / group
         if (built_in / path.name).exists() and not (built_in / path.name).samefile(path):
             raise ConfigError(f"{path} has the name of a built-in option. Give it another name.")
-
-
-def _compose(loader: ConfigLoaderImpl, overrides: list[str]) -> DictConfig:
-    return loader.load_configuration("config", overrides, RunMode.RUN, from_shell=False)
-
-
-def _experiment_sweep(loader: ConfigLoaderImpl, experiment: list[str]) -> list[str]:
-    params = _compose(loader, experiment).hydra.sweeper.params if experiment else None
-    return [f"{key}={value}" for key, value in (params or {}).items()]
 
 
 def _combinations(overrides: list[Override]) -> list[list[str]]:
@@ -213,21 +264,9 @@ def _combinations(overrides: list[Override]) -> list[list[str]]:
     return [list(line) for line in dict.fromkeys(map(tuple, lines))]
 
 
-def _resolve(config: DictConfig, overrides: list[str], everywhere: set[str]) -> CellConfig:
-    choices = config.hydra.runtime.choices
-    job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    values: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
-    for group in _NAMED_GROUPS:
-        if not isinstance(values.get(group), dict):
-            raise ConfigError(f"{group} must name one option of its group.")
-        values[group].setdefault("name", choices[group])
-    require_integer("seed", values["seed"], 0, 2**32 - 1)
-    for switch in ("holdout", "published"):
-        if not isinstance(values["evaluate"][switch], bool):
-            raise ConfigError(f"evaluate.{switch} must be true or false.")
+def _variant(overrides: list[str], everywhere: set[str]) -> str:
     varied = [item for item in overrides if item not in everywhere]
-    variant = " ".join(item for item in varied if item.partition("=")[0] not in _OWN_COLUMNS)
-    return CellConfig(values, variant)
+    return " ".join(item for item in varied if item.partition("=")[0] not in _OWN_COLUMNS)
 
 
 def _suggest(word: str, options: Sequence[str]) -> str:
@@ -236,13 +275,13 @@ def _suggest(word: str, options: Sequence[str]) -> str:
 
 
 @contextmanager
-def _explained(loader: ConfigLoaderImpl) -> Iterator[None]:
+def _explained(composer: _Composer | None = None) -> Iterator[None]:
     """Turn Hydra's pages of diagnostics into one message."""
     try:
         yield
     except MissingConfigException as error:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
-        options = loader.get_group_options(group)
+        options = composer.loader.get_group_options(group) if composer else []
         raise ConfigError(
             f"There is no {group} '{option}'. The options are {', '.join(options)}."
         ) from error
@@ -255,12 +294,8 @@ def _explained(loader: ConfigLoaderImpl) -> Iterator[None]:
         raise ConfigError(f"{error.full_key} needs a value: add {error.full_key}=…") from error
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         key = getattr(error.__cause__, "full_key", None)
-        if key and str(error).startswith("Could not override"):
-            raise ConfigError(f"{key} is not a setting. {_suggest(key, _keys(loader))}") from error
+        if composer and key and str(error).startswith("Could not override"):
+            raise ConfigError(
+                f"{key} is not a setting. {_suggest(key, composer.keys())}"
+            ) from error
         raise ConfigError(" ".join(str(error).split())) from error
-
-
-def _keys(loader: ConfigLoaderImpl) -> list[str]:
-    job = {key: value for key, value in _compose(loader, []).items() if key != "hydra"}
-    nested = (f"{key!s}.{sub}" for key in job if OmegaConf.is_dict(job[key]) for sub in job[key])
-    return [*map(str, job), "experiment", *nested]

@@ -151,7 +151,6 @@ class Store:
                 dtype={"id": "str", "part": "str"},
                 keep_default_na=False,
                 na_values=[""],
-                float_precision="round_trip",
                 low_memory=False,
             )
         return unescape(table)

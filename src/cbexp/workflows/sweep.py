@@ -57,9 +57,9 @@ def as_overrides(overrides: Sequence[str | Sequence[str]], named: dict[str, Any]
 def compose(verb: str, overrides: Sequence[str], folders: Folders) -> tuple[list[CellConfig], str]:
     """The cells' configs, and the command line that gives them."""
     listed = [folders] if isinstance(folders, str | Path) else folders
-    configs = expand(overrides, listed)
-    if verb == "ablate" and not all("ablation" in config.values for config in configs):
-        configs = expand(["ablation=groups", *overrides], listed)
+    experiment = [item for item in overrides if item.startswith("experiment=")]
+    needs_mode = verb == "ablate" and "ablation" not in expand(experiment, listed)[0].values
+    configs = expand(["ablation=groups"] * needs_mode + list(overrides), listed)
     if verb == "run" and len(configs) > 1:
         raise ConfigError(f"These overrides give {len(configs)} cells. Use `cbexp sweep` for them.")
     options = [f"--config-dir={folder}" for folder in listed]

@@ -32,14 +32,14 @@ SPECIES_SETS = {
     "sarc": "other Sarcopterygii",
     "fish": "fish",
 }
-_SITE_SHARES = {
-    "ratio_ortho": "Share of species with an ortholog",
+_ORTHOLOGS = {"ratio_ortho": "Share of species with an ortholog"}
+_SHARES = {
     "ref_aa": "Share of ungapped orthologs with the reference residue",
     "alt_aa": "Share of ungapped orthologs with the variant residue",
     "gap_aa": "Share of orthologs with a gap at the site",
 }
 
-# Tree learners break ties by column, so the order follows the authors' tables.
+# Tree learners break ties by column, so the order follows the authors' cardiomyopathy tables.
 PAPER_FEATURES = (
     Feature("grantham_score", "substitution", "Grantham distance between the two residues"),
     Feature("blosum62", "substitution", "BLOSUM62 score of the substitution"),
@@ -76,7 +76,9 @@ PAPER_FEATURES = (
     *(
         Feature(f"{share}_{key}", "alignment", f"{meaning}, among {species}")
         for key, species in SPECIES_SETS.items()
-        for share, meaning in _SITE_SHARES.items()
+        for share, meaning in (
+            _SHARES | _ORTHOLOGS if key == "all" else _ORTHOLOGS | _SHARES
+        ).items()
     ),
     Feature("ref_nt_all", "alignment", "Share of orthologs with the reference base"),
     Feature("alt_nt_all", "alignment", "Share of orthologs with the variant base"),

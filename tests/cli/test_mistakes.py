@@ -1,0 +1,67 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run grouping=cmm", "no grouping 'cmm'. The options are arrhythmia, cm"),
+        ("sweep experiment=s17", "no experiment 's17'"),
+        ("run search.trails=3", "Did you mean search.trials?"),
+        ("run algoritm=cart", "Did you mean algorithm?"),
+        ("run data=simulated +search.trails=3", "search.trails is not a setting"),
+        ("run data=simulated search.trials=0", "search.trials must be a whole number"),
+        ("run data=simulated +algorithm.space.mu={low:0,high:1}", "algorithm.space.mu"),
+        ("run seed=one", "seed must be a whole number"),
+        ("run cm", "Cannot read the override 'cm'"),
+        ("run seed=1,2", "Use `cbexp sweep`"),
+        ("sweep seed=range(1000000000)", "from 1 to 5,000 cells"),
+        ("run compute=dask", "compute.address needs a value"),
+        ("run", "cbexp data fetch"),
+        ("run data=simulated grouping=myh7_dcm data.scale=0.2", "too few positive training rows"),
+        ("run data=simulated grouping=myh7_hcm split=by_gene", "only 1 gene"),
+        ("run data=simulated +algorithm.max_rows=100", "limited to 100 training rows"),
+        ("run data=simulated split=file", "needs split.path"),
+        ("ablate data=simulated ablation.only=[nothing]", "ablation.only names nothing"),
+        ("compare", "There is no store"),
+        ("promote --force", "needs a reason"),
+    ],
+)
+def test_a_mistake_gives_one_message_before_any_training(cli, words, message):
+    status, out, err = cli(*words.split())
+    assert (status, out) == (2, "")
+    assert message in err.splitlines()[-1]
+    assert not Path("mlruns").exists()
+
+
+def test_a_missing_data_file_is_named(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("CBEXP_DATA", str(tmp_path))
+    status, _, err = cli("run")
+    assert status == 2
+    assert "has no cardiomyopathy/cm_train.RData" in err
+
+
+def test_a_users_file_may_not_hide_behind_a_built_in_name(cli):
+    Path("own/algorithm").mkdir(parents=True)
+    Path("own/algorithm/cart.yaml").write_text("title: mine")
+    status, _, err = cli("run", "--config-dir", "own", "algorithm=cart")
+    assert status == 2
+    assert "name of a built-in option" in err
+
+
+def test_flags_may_stand_between_overrides(cli):
+    status, out, _ = cli("run", "seed=4", "--cfg", "job", "grouping=hcm")
+    config = yaml.safe_load(out)
+    assert (status, config["seed"], config["grouping"]["syndrome"]) == (0, 4, "HCM")
+
+
+def test_a_config_mistake_is_answered_without_loading_the_heavy_libraries():
+    script = (
+        "import sys; from cbexp.cli.main import main; main(['run', 'grouping=x']); "
+        "print({'pandas', 'sklearn', 'mlflow', 'numpy'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

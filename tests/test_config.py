@@ -1,0 +1,71 @@
+from pathlib import Path
+
+import hydra
+import pytest
+from omegaconf import OmegaConf
+
+from cbexp.config import algorithm_and_search, expand
+
+
+def named(*overrides, group):
+    return [config.values[group]["name"] for config in expand(overrides)]
+
+
+def test_sweeps_use_hydras_grammar():
+    assert named("grouping=glob(myh7*)", group="grouping") == ["myh7_dcm", "myh7_hcm"]
+    cells = expand(["seed=range(1,3)", "search.trials=4,5"])
+    assert [(cell.values["seed"], cell.variant) for cell in cells] == [
+        (seed, f"search.trials={trials}") for seed in (1, 2) for trials in (4, 5)
+    ]
+
+
+def test_the_command_line_overrides_an_experiments_sweep_and_settings():
+    cells = expand(["search.trials=2", "experiment=quickstart", "algorithm=cart"])
+    assert [cell.values["grouping"]["name"] for cell in cells] == ["cm", "arrhythmia"]
+    assert {(c.values["search"]["outer_folds"], c.values["search"]["trials"]) for c in cells} == {
+        (5, 2)
+    }
+
+
+def test_cells_share_no_settings():
+    first, second = expand(["seed=1,2", "training.drop=[alignment]"])
+    first.values["training"]["drop"].clear()
+    assert second.values["training"]["drop"] == ["alignment"]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "budget"),
+    [
+        ([], ("tpe", 30)),
+        (["search=paper"], ("random", 200)),
+        (["search=paper", "search.trials=7"], ("random", 7)),
+        (["+algorithm.max_trials=3"], ("tpe", 3)),
+    ],
+)
+def test_the_budget_comes_from_the_search_or_the_paper(overrides, budget):
+    _, search = algorithm_and_search(expand(overrides)[0].values)
+    assert (search.sampler, search.trials) == budget
+
+
+def test_a_parameter_given_a_value_is_not_tuned():
+    algorithm, _ = algorithm_and_search(expand(["+algorithm.estimator.nu=0.207"])[0].values)
+    assert algorithm.estimator.nu == 0.207
+    assert "nu" not in algorithm.space
+
+
+def test_composing_equals_hydras_own():
+    overrides = ["grouping=myh7_dcm", "ablation=groups", "search=quick", "+extra=${seed}", "seed=5"]
+    with hydra.initialize_config_dir(str(Path(__file__).parents[1] / "conf"), version_base="1.3"):
+        theirs = OmegaConf.to_container(hydra.compose("config", overrides), resolve=True)
+    ours = expand(["grouping=cm,myh7_dcm", *overrides[1:]])[1].values
+    for group in ours.values():
+        if isinstance(group, dict):
+            group.pop("name", None)
+    assert ours == theirs
+
+
+def test_the_search_path_adds_options(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment" / "mine.yaml").write_text("# @package _global_\nseed: 9")
+    (cell,) = expand([f"hydra.searchpath=[file://{tmp_path}]", "experiment=mine"])
+    assert cell.values["seed"] == 9

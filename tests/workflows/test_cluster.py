@@ -1,0 +1,66 @@
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+from support import SIMULATED, TINY, free_port, logged_table, serving, wait_until
+
+import cbexp
+from cbexp.tracking.registry import Registry
+from cbexp.tracking.store import open_store
+from cbexp.tracking.ui import server_command
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_dask_worker_killed_mid_sweep_changes_no_result(project, shared_data, monkeypatch):
+    words = [*TINY[:3], "search.repeats=3", "algorithm=adaboost", "seed=1,2"]
+    # The workers start without CBEXP_DATA, so they cannot read the data folder.
+    with (
+        LocalCluster(2, 1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        victim = psutil.Process(next(iter(cluster.workers.values())).pid)
+
+        def kill_once_working():
+            wait_until(lambda: len(list(Path("mlruns/units").glob("*.zip"))) >= 2)
+            victim.kill()
+
+        killer = threading.Thread(target=kill_once_working)
+        killer.start()
+        monkeypatch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
+        table = cbexp.sweep(*words, "compute=dask", f"compute.address={client.scheduler.address}")
+        killer.join()
+    shutil.rmtree("mlruns/units")
+    local = cbexp.sweep(*words, "compute.workers=1")
+    for ours, theirs in zip(table["run_id"], local["run_id"], strict=True):
+        assert logged_table(ours).equals(logged_table(theirs))
+
+
+def test_sweeps_and_promotions_work_through_a_real_server(project, monkeypatch):
+    port = free_port()
+    command, environment = server_command(f"sqlite:///{project}/mlruns/mlflow.db", port)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with serving([*command, "--artifacts-destination", "served"], port, environment) as url:
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
+        table = cbexp.sweep(*SIMULATED, algorithm="cart", seed=[1, 2])
+        assert cbexp.compare().equals(table)
+        assert set(cbexp.promote()["outcome"]) == {"refused"}
+        assert cbexp.load_model("cm@challenger").about["run_id"] == table["run_id"][0]
+        assert list(Path("served").rglob("predictions.csv"))
+
+        # Users on other machines share no lock file, so the lease alone must keep them apart.
+        holders = []
+
+        def hold(_):
+            with open_store() as store, Registry(store)._lease():
+                holders.append(1)
+                store.find(None)
+                return holders.pop() + len(holders)
+
+        assert list(ThreadPoolExecutor(3).map(hold, range(3))) == [1, 1, 1]
+    with pytest.raises(cbexp.errors.StoreError, match="cannot be used"):
+        cbexp.compare()
