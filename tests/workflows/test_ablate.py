@@ -1,7 +1,8 @@
 from pathlib import Path
 
 import pytest
-from support import SIMULATED, logged_table
+from scipy.special import logit
+from support import SIMULATED, TINY, logged_table
 
 import cbexp
 from cbexp.tracking.store import open_store
@@ -63,3 +64,13 @@ def test_compare_pairs_runs_that_share_folds_and_refuses_others(cli):
     status, _, err = cli("compare", paper, other_seed, "--paired")
     assert status == 2
     assert "cannot be paired" in err
+
+
+def test_explain_gives_contributions_that_add_up_to_the_margin(published_data, cli):
+    run = cbexp.run(*TINY, "evaluate.holdout=false", grouping="arrhythmia")["run_id"][0]
+    scored, refused = cbexp.predict(["KCNQ1:G316A", "TTN:c.5A>G"], run, explain=True).iloc
+    parts = scored.filter(regex="^contribution_|^base_margin")
+    assert len(parts) == 1 + 70
+    assert parts.sum() == pytest.approx(logit(scored["score"])) == scored["margin"]
+    assert refused.filter(regex="margin|contribution").isna().all()
+    assert "why it scores" in cli("predict", "KCNQ1:G316A", "--model", run, "--explain")[1]

@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--transcript", help="paper or mane, for TNNT2 and SCN5A names without a transcript")
     add("--low", type=float, help="your own threshold for the low call")
     add("--high", type=float, help="your own threshold for the high call")
+    add("--explain", action="store_true", help="add what each feature contributes to the score")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -51,26 +52,30 @@ def main(arguments: argparse.Namespace) -> int:
         transcript=arguments.transcript,
         low=arguments.low,
         high=arguments.high,
+        explain=arguments.explain,
     )
     if arguments.output:
         prediction.write(arguments.output)
     else:
         default = "table" if isinstance(prediction.source, list) else "csv"
-        _print_results(prediction, arguments.format or default)
+        _print_results(prediction, arguments.format or default, arguments.explain)
     scorer = prediction.scorer
     print(f"Model {scorer.label}; thresholds {scorer.thresholds}.", file=sys.stderr)
     print(totals(prediction.calls, prediction.reasons), file=sys.stderr)
     return 0
 
 
-def _print_results(prediction: Prediction, form: str) -> None:
+def _print_results(prediction: Prediction, form: str, explain: bool) -> None:
     import pandas as pd
 
     from cbexp.files.writing import write_stream
-    from cbexp.report.scores import scores_view
+    from cbexp.report.scores import explanation_views, scores_view
 
     if form in ("table", "markdown"):
-        view = scores_view(pd.concat(prediction.results()), prediction.scorer.label)
-        print_views([view], markdown=form == "markdown")
+        results = pd.concat(prediction.results())
+        views = [scores_view(results, prediction.scorer.label)]
+        print_views(
+            views + (explanation_views(results) if explain else []), markdown=form == "markdown"
+        )
     else:
         write_stream(prediction.results(), sys.stdout, f".{form}")

@@ -10,7 +10,7 @@ from cbexp.errors import ModelError
 from cbexp.model.calibration import log_odds
 from cbexp.model.chain import Model
 
-BASE = "(base)"
+MARGIN, BASE, CONTRIBUTION = "margin", "base_margin", "contribution_"
 _ORDERS = 32
 
 
@@ -21,6 +21,9 @@ def contributions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
     from that mean to the row's value in random orders and their reverses. That is exact for a model
     with at most pairwise interactions, and an estimate otherwise. The sum is always exact.
     """
+    columns = [BASE, *map(str, model.transformer.get_feature_names_out())]
+    if not len(rows):
+        return pd.DataFrame(columns=columns, dtype="float64")
     features = model.transformer.transform(rows)
     if not isinstance(features, np.ndarray):
         raise ModelError("This model reads signals, not a table, so it has no features to credit.")
@@ -38,5 +41,4 @@ def contributions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
             credit += np.diff(margins)[rank]
         return np.r_[margins[0], credit / len(ranks)]
 
-    columns = [BASE, *model.transformer.get_feature_names_out()]
     return pd.DataFrame([explain(row) for row in features], index=rows.index, columns=columns)

@@ -6,9 +6,11 @@ from collections import Counter
 
 import pandas as pd
 
+from cbexp.model.explanation import BASE, CONTRIBUTION, MARGIN
 from cbexp.report.views import View, figure
 
 _GIVEN_COLUMNS = 5
+_CONTRIBUTIONS = 12
 # These stay in the files: in a terminal they would push the scores out of sight.
 _FILES_ONLY = (
     *("row", "reason", "note", "model", "exon_edge", "published_in_sample", "imputed"),
@@ -19,6 +21,7 @@ _FILES_ONLY = (
 def scores_view(results: pd.DataFrame, model: str) -> View:
     given = results.loc[:, :"row"].iloc[:, :-1].iloc[:, :_GIVEN_COLUMNS]
     ours = results.loc[:, "row":]
+    ours = ours.loc[:, ~ours.columns.str.startswith((MARGIN, BASE, CONTRIBUTION))]
     shown = ours.drop(columns=list(_FILES_ONLY), errors="ignore").dropna(axis="columns", how="all")
     cells = {"row": results["row"], **given.astype("str").fillna("")}
     for name, column in shown.items():
@@ -28,6 +31,25 @@ def scores_view(results: pd.DataFrame, model: str) -> View:
     notes = [f"Row {row['row']}: {text}." for _, row in ours.iterrows() for text in _remarks(row)]
     table = pd.DataFrame({name: column.array for name, column in cells.items()}).fillna("")
     return View(f"Scores of {model}", table, list(dict.fromkeys(notes)))
+
+
+def explanation_views(results: pd.DataFrame) -> list[View]:
+    """For each scored row, its largest contributions and then the rest together."""
+    views = []
+    for _, result in results.loc[:, "row":].dropna(subset=MARGIN).iterrows():
+        parts = result[result.index.str.startswith(CONTRIBUTION)].astype(float)
+        parts = parts.sort_values(key=abs, ascending=False)
+        terms = {
+            "(every feature at its training mean)": result[BASE],
+            **parts[:_CONTRIBUTIONS].rename(lambda name: name.removeprefix(CONTRIBUTION)),
+            f"({len(parts[_CONTRIBUTIONS:])} other features)": parts[_CONTRIBUTIONS:].sum(),
+            "(margin)": result[MARGIN],
+        }
+        rows = pd.DataFrame(
+            {"feature": list(terms), "log odds": map("{:+.3f}".format, terms.values())}
+        )
+        views.append(View(f"Row {result['row']}: why it scores {figure(result['score'])}", rows))
+    return views
 
 
 def _remarks(row: pd.Series) -> list[str]:

@@ -15,6 +15,7 @@ from cbexp.errors import ConfigError, InputError
 from cbexp.files.text import format_of
 from cbexp.files.writing import check_output, write_chunks
 from cbexp.model.storage import StoredModel
+from cbexp.workflows.explain import with_explanations
 from cbexp.workflows.scoring import open_scorer
 
 Input: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | None
@@ -41,6 +42,7 @@ class Prediction:
         transcript: `paper` or `mane`, for TNNT2 and SCN5A names that give no transcript.
         low: Your own threshold, at or below which a score gets the low call.
         high: Likewise for the high call.
+        explain: Add the `margin` (log odds), and the contributions that add up to it.
 
     Attributes:
         calls: How many of the results so far have each call.
@@ -56,9 +58,12 @@ class Prediction:
         transcript: str | None = None,
         low: float | None = None,
         high: float | None = None,
+        explain: bool = False,
     ) -> None:
         self.source = _as_source(source)
         self.scorer = open_scorer(model).with_thresholds(low, high)
+        if explain:
+            self.scorer = with_explanations(self.scorer)
         self.calls: Counter[str] = Counter()
         self.reasons: Counter[str] = Counter()
         self._options = {"build": build, "transcript": transcript}
