@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -33,6 +35,8 @@ BAD_INPUT = 2
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0 on success, 1 on a failed cell or a refusal, 2 on bad input or config."""
+    if argv is None:
+        _collect_garbage_rarely()
     words = list(sys.argv[1:] if argv is None else argv)
     name = _top_parser().parse_args(words[:1]).command
     module, summary = COMMANDS[name]
@@ -60,6 +64,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _collect_garbage_rarely() -> None:
+    """The libraries make a million lasting objects, and scanning them takes a fifth of start-up."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _top_parser() -> argparse.ArgumentParser:

@@ -14,6 +14,8 @@ LAUNCHED = "cbexp.launched"
 MODEL_ARTIFACT = "model"
 STORED_MODEL = f"{MODEL_ARTIFACT}/data/cbexp"
 """Where cbexp's own folder lies inside the MLflow model."""
+CHAMPION, CHALLENGER = "champion", "challenger"
+FORMAT_TAG, FORMAT_VERSION = "cbexp.store_format", 1
 FINISHED, FAILED, KILLED, RUNNING = "FINISHED", "FAILED", "KILLED", "RUNNING"
 
 

@@ -14,10 +14,9 @@ from mlflow.exceptions import MlflowException
 
 from cbexp.errors import StoreError
 from cbexp.tracking import liveness
-from cbexp.tracking.records import MODEL_ARTIFACT, RunRecord
+from cbexp.tracking.records import CHALLENGER, CHAMPION, MODEL_ARTIFACT, RunRecord
 from cbexp.tracking.store import Store
 
-CHAMPION, CHALLENGER = "champion", "challenger"
 PROMOTED, FORCED, REFUSED, ROLLED_BACK = "promoted", "forced", "refused", "rolled back"
 _EVENT, _PENDING = "cbexp.event.", "cbexp.pending"
 _LOCK_MODEL = "cbexp-promotion-in-progress"

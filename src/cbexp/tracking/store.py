@@ -22,12 +22,19 @@ from cbexp.errors import StoreError
 from cbexp.files.formulas import unescape
 from cbexp.tracking import embedded
 from cbexp.tracking.location import Location, store_location
-from cbexp.tracking.records import KIND, LAUNCHED, PARENT, RUN, SWEEP, RunRecord
+from cbexp.tracking.records import (
+    FORMAT_TAG,
+    FORMAT_VERSION,
+    KIND,
+    LAUNCHED,
+    PARENT,
+    RUN,
+    SWEEP,
+    RunRecord,
+)
 
-FORMAT_VERSION = 1
 EXPERIMENTS = {False: "cbexp", True: "cbexp-simulated"}
 """By whether the data is simulated."""
-_FORMAT_TAG = "cbexp.store_format"
 
 
 @contextmanager
@@ -66,7 +73,7 @@ class Store:
     def _experiments(self) -> dict[bool, Any]:
         found = {key: self.client.get_experiment_by_name(name) for key, name in EXPERIMENTS.items()}
         for experiment in filter(None, found.values()):
-            if int(experiment.tags.get(_FORMAT_TAG, 1)) > FORMAT_VERSION:
+            if int(experiment.tags.get(FORMAT_TAG, 1)) > FORMAT_VERSION:
                 raise StoreError(f"{self.location.name} was written by a newer cbexp. Upgrade.")
         return {key: experiment for key, experiment in found.items() if experiment}
 
@@ -76,7 +83,7 @@ class Store:
         if simulated not in self._experiments:
             folder = (self.location.artifacts / name).as_uri() if self.location.database else None
             try:
-                self.client.create_experiment(name, folder, {_FORMAT_TAG: str(FORMAT_VERSION)})
+                self.client.create_experiment(name, folder, {FORMAT_TAG: str(FORMAT_VERSION)})
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise

@@ -13,6 +13,7 @@ from cbexp.errors import ModelError, StoreError
 from cbexp.model import storage
 from cbexp.model.storage import StoredModel
 from cbexp.tracking.records import FINISHED, KIND, RUN, STORED_MODEL, RunRecord
+from cbexp.tracking.shortcut import quick_model_folder
 from cbexp.workflows.parts import stored_parts
 
 if TYPE_CHECKING:
@@ -34,7 +35,10 @@ def model_folder(spec: str | Path) -> Iterator[tuple[Path, str | None]]:
         return
     if isinstance(spec, Path) or Path(spec).is_absolute() or spec.startswith("."):
         raise ModelError(f"{spec} is not an exported model: it has no {storage.ABOUT}.")
-    from cbexp.tracking.store import open_store  # An exported model needs no MLflow.
+    if found := quick_model_folder(spec):
+        yield found
+        return
+    from cbexp.tracking.store import open_store  # Only now is MLflow imported.
 
     with open_store() as store:
         run, version = find_model(store, spec)

@@ -1,0 +1,61 @@
+"""Find a model in the embedded store without MLflow, whose import takes longer than scoring.
+
+This only reads, and answers only the plain case. Anything else, such as a moved or newer store or
+a name that needs an error message, is left to `open_store`.
+"""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import unquote
+
+from cbexp.tracking.location import store_location
+from cbexp.tracking.records import (
+    CHAMPION,
+    FINISHED,
+    FORMAT_TAG,
+    FORMAT_VERSION,
+    KIND,
+    RUN,
+    STORED_MODEL,
+)
+
+_VERSION = """
+    SELECT run_id, name || '/' || version FROM model_versions AS v
+    WHERE current_stage != 'Deleted_Internal' AND (name || '/' || version = :spec OR version = (
+        SELECT version FROM registered_model_aliases
+        WHERE name = v.name AND name || '@' || alias IN (:spec, :spec || '@' || :champion)
+    ))
+"""
+_RUN = """
+    SELECT run_uuid, NULL FROM runs WHERE run_uuid LIKE :spec || '%'
+    AND NOT EXISTS (SELECT 1 FROM registered_models WHERE name = :spec)
+"""
+_ARTIFACTS = """
+    SELECT artifact_uri FROM runs JOIN tags USING (run_uuid)
+    WHERE run_uuid = ? AND lifecycle_stage = 'active' AND status = ? AND key = ? AND value = ?
+    AND NOT EXISTS (SELECT 1 FROM experiment_tags WHERE key = ? AND CAST(value AS INTEGER) > ?)
+"""
+
+
+def quick_model_folder(spec: str) -> tuple[Path, str | None] | None:
+    """The model's stored folder and, if it was named through the registry, its `name/version`."""
+    location = store_location()
+    if location.database is None:
+        return None
+    try:
+        with closing(sqlite3.connect(f"{location.database.as_uri()}?mode=ro", uri=True)) as store:
+            found = store.execute(_VERSION, {"spec": spec, "champion": CHAMPION}).fetchall()
+            if not found and re.fullmatch(r"[0-9a-f]{4,32}", spec):
+                found = store.execute(_RUN, {"spec": spec}).fetchall()
+            ((run_id, version),) = found
+            usable = (run_id, FINISHED, KIND, RUN, FORMAT_TAG, FORMAT_VERSION)
+            ((uri,),) = store.execute(_ARTIFACTS, usable).fetchall()
+    except (sqlite3.Error, ValueError):
+        return None
+    root = f"{location.artifacts.as_uri()}/"
+    folder = location.artifacts / unquote(uri.removeprefix(root)) / STORED_MODEL
+    return (folder, version) if uri.startswith(root) and folder.is_dir() else None
