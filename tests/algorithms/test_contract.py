@@ -9,7 +9,6 @@ import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.metrics import roc_auc_score
 
-from cbexp.algorithms.base import Classifier
 from cbexp.algorithms.protocol import PlainFold, prepare_fold, raw_scores
 from cbexp.config import algorithm_and_search, expand
 from cbexp.model.archive import pack, unpack
@@ -124,11 +123,9 @@ def test_refuses_rows_that_it_cannot_use(estimator, problem):
 
 
 def test_a_damaged_state_is_refused_or_harmless(estimator, problem):
-    if not isinstance(estimator, Classifier):
-        return
     features, labels, unseen, _ = problem
     state = estimator.fit(features, labels).to_state()
-    with pytest.raises(ValueError, match=r"(?i)stored"):
+    with pytest.raises(ValueError, match="stored"):
         type(estimator).from_state(state | {"n_features": 1, "fitted": {}})
     for name, value in state["fitted"].items():
         if not isinstance(value, np.ndarray | bytes | list):

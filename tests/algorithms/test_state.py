@@ -86,7 +86,7 @@ def test_a_changed_lightgbm_tree_is_refused(problem, line):
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
-        (AdaBoost(nu=0), "nu must be a number above 0, not 0"),
+        (AdaBoost(nu=0), "nu must be a number above 0 and at most 10, not 0"),
         (AdaBoost(min_leaf=0), "min_leaf must be a whole number at least 1"),
         (AdaBoost(subsample=1.5), "subsample must be a number above 0 and at most 1"),
         (RandomForest(n_estimators=2.5), "n_estimators must be a whole number"),

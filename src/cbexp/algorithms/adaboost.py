@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import expit
 
-from cbexp.algorithms.base import COUNT, POSITIVE, SHARE, Range
+from cbexp.algorithms.base import COUNT, SHARE, Range
 from cbexp.algorithms.cart import Cart
 from cbexp.algorithms.kernels.table import Rules, Table, new_workspace
 from cbexp.algorithms.tree_classifier import Grower
@@ -24,7 +24,7 @@ class AdaBoost(Cart):
     """
 
     ranges: ClassVar[dict[str, Range]] = Cart.ranges | {
-        "nu": POSITIVE,
+        "nu": Range(0.0, 10.0, open_low=True),
         "n_estimators": COUNT,
         "subsample": SHARE,
     }

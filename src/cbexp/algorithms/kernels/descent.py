@@ -42,9 +42,8 @@ def _sweep(
                 curvature += weights[row] * column[row] * column[row]
             curvatures[index] = curvature
         pull = slope + curvatures[index] * old
-        new = (
-            math.copysign(abs(pull) - l1, pull) / (curvatures[index] + l2) if abs(pull) > l1 else 0
-        )
+        excess = abs(pull) - l1
+        new = math.copysign(excess, pull) / (curvatures[index] + l2) if excess > 0 else 0.0
         change = new - old
         coefficients[index] = new
         for row in range(len(column)):
@@ -78,22 +77,16 @@ def descend(
             _update_margins(columns, beta, margin)
             for row in range(len(labels)):
                 probability = 1 / (1 + math.exp(-margin[row]))
-                variance = probability * (1 - probability)
-                weights[row] = share[row] * (
-                    variance if variance > _MIN_CURVATURE else _MIN_CURVATURE
-                )
+                weights[row] = share[row] * max(probability * (1 - probability), _MIN_CURVATURE)
                 residuals[row] = share[row] * (labels[row] - probability)
             for index in range(len(curvatures)):
                 curvatures[index] = -1.0  # Computed when first needed.
-            sweeps = 0
-            while sweeps < _MAX_SWEEPS:
-                gain = _sweep(
-                    columns, weights, residuals, curvatures, beta, lasso, ridge, sweeps == 0
-                )
-                sweeps += 1
+            for sweep in range(_MAX_SWEEPS):
+                admit = sweep == 0
+                gain = _sweep(columns, weights, residuals, curvatures, beta, lasso, ridge, admit)
                 if gain < tolerance:
                     break
-            if sweeps == 1:
+            if admit:  # A first sweep over every column found nothing to gain.
                 break
         _update_margins(columns, beta, margin)
 
