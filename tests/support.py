@@ -51,3 +51,13 @@ def serving(command, port, environment=None):
         yield url
     finally:
         stop_server(server)
+
+
+def loaded(*overrides):
+    """The dataset that a run with these overrides would train on."""
+    from cbexp.config import expand
+    from cbexp.workflows.own_data import settle_custom
+    from cbexp.workflows.plan import CellBuilder
+
+    (config,) = settle_custom(expand(overrides))
+    return CellBuilder().dataset(config.values)

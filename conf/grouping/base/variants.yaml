@@ -7,6 +7,24 @@ pooled: false   # true fits on the whole panel's labels, and still tests on this
 training_file_has_holdout: false
 paper: null     # the published hold-out figure, shown beside ours
 
+# Your own files of variants. Each takes `build` and `transcript`, as `cbexp predict` does.
+labels:
+  path: null      # a labelled list, or ClinVar's VCF
+  label: null     # the column of labels; ClinVar's files need none
+  use: merge      # merge adds them to training; external only tests on them
+  stars: 1        # ClinVar's lowest review status
+  condition: null # words of which a pathogenic record's condition holds one; null suits the panel
+  build: null
+  transcript: null
+scores:
+  path: null      # further scores, by variant or by gene and protein change
+  columns: null   # null takes every column of scores
+  use: feature    # or comparator
+  group: extra    # their feature group
+  build: null
+  transcript: null
+seen: null        # files of variants that count as seen, beside those in ExAC
+
 selection:
   beat: [MCAP, REVEL]
   maximise: mcc

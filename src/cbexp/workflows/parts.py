@@ -13,6 +13,7 @@ from cbexp.model.archive import Parts
 
 STUDIES = (
     "stress_test",
+    "tabular",
     "variants",
 )
 
@@ -35,6 +36,8 @@ STORED_CLASSES = {
     "Svm": "cbexp.algorithms.svm",
     "XGBoost": "cbexp.algorithms.xgboost",
     "ExtendedFeatures": "cbexp.studies.variants.features.extended",
+    "JoinedScores": "cbexp.studies.variants.features.joined",
+    "TableFeatures": "cbexp.studies.tabular.features",
     "Landscape": "cbexp.studies.variants.features.landscape",
     "CollaborativeClassifier": "cbexp.studies.stress_test.collaborative",
     "NetworkClassifier": "cbexp.studies.stress_test.network.classifier",

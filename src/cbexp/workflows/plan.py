@@ -26,6 +26,7 @@ from cbexp.search.unit_cache import UnitCache
 from cbexp.search.workers import local_worker_count
 from cbexp.tracking.location import store_location
 from cbexp.workflows.arms import with_arms
+from cbexp.workflows.own_data import settle_custom
 from cbexp.workflows.parts import study_named
 
 logger = logging.getLogger(__name__)
@@ -83,6 +84,7 @@ class Plan:
 
 def plan_sweep(configs: Sequence[CellConfig], command: str) -> Plan:
     builder = CellBuilder()
+    configs = settle_custom(configs)
     try:
         cells = builder.cells(configs)
     except DataUnavailableError as error:

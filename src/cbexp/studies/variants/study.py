@@ -28,7 +28,10 @@ from cbexp.studies.variants.features.paper import PaperFeatures
 from cbexp.studies.variants.inputs.batches import variant_batches
 from cbexp.studies.variants.sources.additional import PUBLISHED, with_additions
 from cbexp.studies.variants.sources.catalogue import catalogue
+from cbexp.studies.variants.sources.extra_scores import joining_scores, with_extra_scores
 from cbexp.studies.variants.sources.labelled import labelled_variants
+from cbexp.studies.variants.sources.own_labels import with_own_labels
+from cbexp.studies.variants.sources.seen import with_seen_lists
 
 COMPARATORS = {
     "MCAP": Comparator("M-CAP"),
@@ -49,10 +52,11 @@ SUBSETS = {
 
 def load(config: Config) -> Dataset:
     grouping = config["grouping"]
-    variants, account = with_additions(labelled_variants(grouping, config["data"]), config)
+    labelled = with_own_labels(labelled_variants(grouping, config["data"]), grouping)
+    variants, account = with_additions(labelled.variants, config)
     variants = _with_strata(variants)
     features = _chosen_features(config["features"], variants)
-    return Dataset(
+    dataset = Dataset(
         name=grouping["name"],
         frame=variants,
         features=features,
@@ -67,9 +71,14 @@ def load(config: Config) -> Dataset:
         notes={"seen": "Seen means present in ExAC; the paper also counts HGMD 2015.2."},
         tables={"additional_sets": account},
     )
+    return with_extra_scores(with_seen_lists(labelled.describe(dataset), grouping), grouping)
 
 
 def transformer(dataset: Dataset, config: Config) -> Transformer:
+    return joining_scores(_feature_builder(dataset, config), dataset, config["grouping"])
+
+
+def _feature_builder(dataset: Dataset, config: Config) -> Transformer:
     order = {name: rank for rank, name in enumerate(FEATURES)}
     names = sorted(dataset.feature_names, key=lambda name: order.get(name, len(order)))
     if EXTENDED_FEATURES.keys().isdisjoint(names):

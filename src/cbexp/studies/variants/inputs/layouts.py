@@ -37,7 +37,10 @@ _SPELLINGS = {
     "gene": ("gene_symbol", "symbol", "gene", "gene_name", "Hugo_Symbol"),
     "transcript": ("transcript", "transcript_id", "refseq", "accession"),
     "cdna": ("hgvsc", "cdna", "cdot", "cdna_change", "coding_change", "nucleotide_change", "c."),
-    "protein": ("hgvsp", "protein_change", "pdot", "aa_change", "protein", "HGVSp_Short", "p."),
+    "protein": (
+        *("hgvsp", "protein_change", "pdot", "aa_change", "protein", "HGVSp_Short", "p."),
+        *("protein_variant", "aavar", "aa"),
+    ),
 }
 _NAME_COLUMNS = ("variant", "hgvs", "mutation", "change", "variant_id", "name", "id", "key")
 _CHANGES = ("name", "cdna", "protein")

@@ -1,0 +1,80 @@
+"""Find columns that give the label away, and columns that only number the rows."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from cbexp.stats.metrics import roc_auc
+
+_TELLING_RANKS = 0.99
+_TELLING_LEVELS = 0.97
+_MAX_LEVELS = 20
+_ROWS_PER_LEVEL = 10
+_TELLING_SHARE = 0.25
+_LOG_CHANCE = np.log(1e-5)
+"""A pattern that shuffled labels would show more often than this proves nothing."""
+_MIN_NUMBERED = 20
+_IDENTIFIER = re.compile(
+    r"(?i:(.*[\W_])?(id|mrn)|index|idx|row[\W_]?(id|index|no|num|number)?|no\.|nr|#|unnamed: 0)"
+    r"|.*[a-z]I[dD]"
+)
+
+
+def is_identifier(column: pd.Series) -> bool:
+    """By its name, or because it holds distinct whole numbers that are in order or dense."""
+    if _IDENTIFIER.fullmatch(str(column.name)):
+        return True
+    if column.dtype.kind != "f" or len(column) < _MIN_NUMBERED or (column % 1 != 0).any():
+        return False
+    is_dense = column.max() - column.min() < 1.2 * len(column)
+    return column.is_unique and (is_dense or column.is_monotonic_increasing)
+
+
+def leak(column: pd.Series, labels: np.ndarray) -> str | None:
+    """How the column gives the labels away, if it does. Pass training rows only."""
+    present = column.notna().to_numpy()
+    for rows, state in ((present, "filled"), (~present, "empty")):
+        if _marks_one_class(rows, labels):
+            return f"it is {state} in one class only"
+    if _could_be_chance(labels):
+        return None
+    codes, levels = pd.factorize(column, use_na_sentinel=False)
+    if len(levels) <= min(_MAX_LEVELS, max(2, len(labels) // _ROWS_PER_LEVEL)):
+        rates = np.bincount(codes, labels) / np.bincount(codes)
+        if (area := float(roc_auc(labels, rates[codes]))) >= _TELLING_LEVELS:
+            return f"its values alone give ROC-AUC {area:.3f}"
+    if column.dtype.kind != "f":
+        return None
+    if (area := _either_way(labels, present)) >= _TELLING_LEVELS:
+        return f"whether it is filled gives ROC-AUC {area:.3f}"
+    if not _could_be_chance(labels[present]):
+        area = _either_way(labels[present], column.to_numpy()[present])
+        if area >= _TELLING_RANKS:
+            return f"its values alone give ROC-AUC {area:.3f}"
+    return None
+
+
+def _either_way(labels: np.ndarray, scores: np.ndarray) -> float:
+    return 0.5 + abs(float(roc_auc(labels, scores)) - 0.5)
+
+
+def _marks_one_class(rows: np.ndarray, labels: np.ndarray) -> bool:
+    """As a date of diagnosis does, which only some of the cases have."""
+    marked = labels[rows]
+    if len(np.unique(marked)) != 1:
+        return False
+    size = int((labels == marked[0]).sum())
+    chance = _log_ways(size, len(marked)) - _log_ways(len(labels), len(marked))
+    return len(marked) >= _TELLING_SHARE * size and chance < _LOG_CHANCE
+
+
+def _could_be_chance(labels: np.ndarray) -> bool:
+    return -_log_ways(len(labels), int(labels.sum())) > _LOG_CHANCE
+
+
+def _log_ways(rows: int, chosen: int) -> float:
+    return float(gammaln(rows + 1) - gammaln(chosen + 1) - gammaln(rows - chosen + 1))

@@ -1,0 +1,137 @@
+"""Which column of a user's table is which."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from cbexp.dataset import Config
+from cbexp.errors import ConfigError
+from cbexp.files.columns import column_key, find_column, require_column
+
+GENE_NAMES = ("gene", "gene_symbol", "symbol", "genename", "Gene.refGene", "Hugo_Symbol")
+PROTEIN_CHANGE_NAMES = ("protein_change", "HGVSp", "aavar", "aa_change", "aa", "HGVSp_Short")
+NOT_ANNOTATED = "not_annotated"
+"""Where `cbexp annotate` says why a row lacks its features."""
+_RESIDUE_NAMES = ("residue", "aapos", "protein_position", *PROTEIN_CHANGE_NAMES)
+_SINGLE_ROLES = ("label", "id", "group", "split", "date", "fold", "gene", "residue")
+_GUESSED = {"id": ("id",), "gene": GENE_NAMES, "residue": _RESIDUE_NAMES}
+ENGINE_COLUMNS = (
+    *("id", "part", "repeat", "fold", "label", "raw_score", "score", "call", "threshold_low"),
+    *("threshold_high", "gene", "gene_prior", "residue", "residue_seen"),
+)
+# What annotation tools write beside their scores. Frequencies are here because benign labels
+# are largely drawn from them.
+_DESCRIBES_VARIANT = re.compile(
+    r"chr(om|omosome)?|.*(pos|position)(vcf|\(.*\))?|(hg\d+|grch\d+).*|start|end|stop|qual|exon|"
+    r"strand|cdsstrand|tsl|rs.*|otherinfo\d*|column\d+|cln.*|clinvar.*|.*stars?|numbersubmitters|"
+    r"alleleid.*|.*(rankscore|pred|confidence(value)?|omega|refgene|ensgene|knowngene)|"
+    r"codondegeneracy|reliabilityindex|aloft.*|"
+    r"m?af|afadj|.*freq.*|(gnomad|exac|1000g|esp6500|kaviar|twinsuk|alspac|uk10k).*"
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by their names in the file.
+
+    Attributes:
+        single: The column of each role in `_SINGLE_ROLES` that the table has.
+        strata: By the name that metrics and predictions use, as are `comparators`.
+        candidates: The columns that may be features.
+        included: Those that the user wants as features, whatever they look like.
+        of_variants: Whether the rows are genetic variants.
+    """
+
+    single: dict[str, str]
+    strata: dict[str, str]
+    comparators: dict[str, str]
+    candidates: list[str]
+    included: list[str]
+    of_variants: bool
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, grouping: Config, reserved: Collection[str] = ()) -> Self:
+        """`reserved` are further names that no stratum or comparator may take."""
+        path = Path(grouping["path"])
+        single = _single_roles(table, grouping, path)
+        strata, comparators, ignored, included = (
+            matching_columns(table, grouping.get(key), path)
+            for key in ("strata", "comparators", "ignore", "include")
+        )
+        if single["label"] in (*strata, *comparators, *included):
+            raise ConfigError(f"The label {single['label']} cannot have a second role.")
+        taken = {*single.values(), *strata, *comparators, *ignored, NOT_ANNOTATED}
+        strata = [column for column in strata if column != single.get("gene")]
+        strata_names = logged_names(strata, [*ENGINE_COLUMNS, *reserved])
+        return cls(
+            single=single,
+            strata=strata_names,
+            comparators=logged_names(comparators, [*ENGINE_COLUMNS, *reserved, *strata_names]),
+            candidates=[column for column in table if column in included or column not in taken],
+            included=included,
+            of_variants=bool(grouping.get("of_variants")),
+        )
+
+
+def describes_variant(column: str) -> bool:
+    return bool(_DESCRIBES_VARIANT.fullmatch(column_key(column)))
+
+
+def listed(value: object) -> list[str]:
+    """A setting that is a list, one value, or null."""
+    return [
+        str(item) for item in (value if isinstance(value, list) else [value]) if item is not None
+    ]
+
+
+def matching_columns(table: pd.DataFrame, names: object, path: Path) -> list[str]:
+    """The columns that a setting names, outright or by a pattern such as `ecg_*`."""
+    columns = []
+    for name in listed(names):
+        fitting = [] if name in table else [c for c in table if fnmatchcase(c, name)]
+        columns += fitting or [require_column(table, name, source=path)]
+    return list(dict.fromkeys(columns))
+
+
+def metric_name(text: str, taken: Collection[str] = ()) -> str:
+    """MLflow refuses most punctuation in a metric's name, and a dot separates its parts."""
+    name = re.sub(r"[^\w-]+", "_", text).strip("_")[:60] or "column"
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _single_roles(table: pd.DataFrame, grouping: Config, path: Path) -> dict[str, str]:
+    if grouping["label"] is None:
+        raise ConfigError(f"Name the column of labels in {path}: add grouping.label=COLUMN.")
+    if grouping.get("split") is not None and grouping.get("date") is not None:
+        raise ConfigError("grouping.split and grouping.date both choose the hold-out. Give one.")
+    single = {
+        role: require_column(table, str(grouping[role]), source=path)
+        for role in _SINGLE_ROLES
+        if grouping.get(role) is not None
+    }
+    if list(single.values()).count(single["label"]) > 1:
+        raise ConfigError(f"The label {single['label']} cannot have a second role.")
+    ignored = matching_columns(table, grouping.get("ignore"), path)
+    free = table.drop(columns=[single["label"], *ignored])
+    for role, names in _GUESSED.items():
+        found = None if role in single else find_column(free, *names, source=path)
+        if found and not (role == "id" and found == single.get("group")):
+            single[role] = found
+    return single
+
+
+def logged_names(columns: list[str], taken: Collection[str]) -> dict[str, str]:
+    """The columns by the names that their metrics get."""
+    names: dict[str, str] = {}
+    for column in columns:
+        names[metric_name(column, [*taken, *names])] = column
+    return names

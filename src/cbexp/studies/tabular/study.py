@@ -1,0 +1,27 @@
+"""The tabular study, as the engine sees it."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from cbexp.dataset import Config, Dataset, Evaluation, Transformer
+from cbexp.errors import ConfigError
+from cbexp.studies.tabular.features import TableFeatures
+from cbexp.studies.tabular.inputs import read_inputs
+from cbexp.studies.tabular.table import load_table
+
+__all__ = ["evaluate", "load", "read_inputs", "transformer"]
+
+
+def load(config: Config) -> Dataset:
+    if config["data"]["simulated"]:
+        raise ConfigError("data=simulated has no stand-in for your own table. Leave it out.")
+    return load_table(config["grouping"], config["features"])
+
+
+def transformer(dataset: Dataset, config: Config) -> Transformer:
+    return TableFeatures(dataset.feature_names, dataset.context)
+
+
+def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
+    return Evaluation()

@@ -1,0 +1,154 @@
+"""A user's labelled table as a Dataset."""
+
+from __future__ import annotations
+
+import logging
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cbexp.dataset import TRAIN, Config, Dataset
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.tables import read_table
+from cbexp.studies.tabular.accounting import LeftOut
+from cbexp.studies.tabular.features import indicator_names, read_features
+from cbexp.studies.tabular.labels import is_clinical
+from cbexp.studies.tabular.leaks import leak
+from cbexp.studies.tabular.roles import Roles, matching_columns
+from cbexp.studies.tabular.rows import (
+    SAME_FEATURES,
+    comparators_of,
+    kept_together,
+    labelled_rows,
+    subsets_of,
+    with_parts,
+)
+
+logger = logging.getLogger(__name__)
+
+RENAMED = " (column)"
+"""Ends the name of a feature that is called like a column of the engine's, such as `part`."""
+_NAMED_COLUMNS = 8
+
+
+def load_table(grouping: Config, feature_set: Config) -> Dataset:
+    path = Path(grouping["path"])
+    table = read_table(path, expect=[str(grouping["label"])])
+    roles = Roles.of(table, grouping)
+    left_out = LeftOut(path.name)
+    rows = labelled_rows(table, roles, grouping, left_out)
+    values, unused = read_features(table.loc[rows.index], roles, path)
+    if grouping["keep_identical_together"] and len(values.columns):
+        rows[SAME_FEATURES] = _identical_rows(values)
+    rows, how_split = with_parts(rows, table, roles, grouping, left_out)
+    notes = {"holdout": how_split, "rows": left_out.report()}
+    leaks = _leaks(values.drop(columns=roles.included, errors="ignore"), rows)
+    notes |= _report_columns(unused, leaks)
+    values = values.drop(columns=list(leaks)).loc[rows.index]
+    if values.columns.empty:
+        raise InputError(f"{path} has no column to train on. {' '.join(notes.values())}")
+
+    engines = {"fold", *rows.columns} - {c for name, c in roles.comparators.items() if name == c}
+    names = {column: column + RENAMED * (column in engines) for column in values}
+    groups = _feature_groups(table, grouping["feature_groups"], names, feature_set)
+    values = values.rename(columns=names)
+    frame = pd.concat([rows.drop(columns=values.columns, errors="ignore"), values], axis=1)
+    training = values[rows["part"] == TRAIN]
+    places = [column for column in ("gene", "residue") if column in rows]
+    of_variants = roles.of_variants or is_clinical(table[roles.single["label"]])
+    low, high = ("benign", "disease-causing") if of_variants else ("negative", "positive")
+    return Dataset(
+        name=grouping["name"],
+        frame=frame.reset_index(drop=True),
+        features={group: _feature_names(training[columns]) for group, columns in groups.items()},
+        context=tuple(
+            c for columns in groups.values() for c in columns if values[c].dtype == "str"
+        ),
+        keep_together=kept_together(rows),
+        groups={column: column for column in places},
+        strata=(*places, *(["residue_seen"] if "residue" in rows else []), *roles.strata),
+        subsets=subsets_of(rows, roles),
+        confounder="gene" if "gene" in rows else None,
+        comparators=comparators_of(rows, roles),
+        call_names=(low, "indeterminate", high),
+        notes=notes,
+        excluded=left_out.reasons,
+    )
+
+
+def _identical_rows(values: pd.DataFrame) -> pd.Series:
+    """A number that rows share when all their features are equal."""
+    hashes = pd.util.hash_pandas_object(values, index=False)
+    codes, distinct = pd.factorize(hashes)
+    if 10 * len(distinct) < len(values):
+        logger.warning(
+            "The %d rows have only %d distinct sets of feature values, and each set stays on one "
+            "side of every split. If they are separate cases, add "
+            "grouping.keep_identical_together=false.",
+            len(values),
+            len(distinct),
+        )
+    return pd.Series(codes, index=values.index)
+
+
+def _leaks(values: pd.DataFrame, rows: pd.DataFrame) -> dict[str, str]:
+    training = rows[rows["part"] == TRAIN]
+    if SAME_FEATURES in rows:
+        # Copies of a row would make a chance pattern look significant.
+        training = training.drop_duplicates([SAME_FEATURES, "label"])
+    labels = training["label"].to_numpy()
+    return {
+        str(name): how
+        for name, column in values.loc[training.index].items()
+        if (how := leak(column, labels))
+    }
+
+
+def _report_columns(unused: dict[str, str], leaks: dict[str, str]) -> dict[str, str]:
+    notes = {}
+    if unused:
+        named = [f"{name} ({why})" for name, why in unused.items()]
+        more = f" and {len(named) - _NAMED_COLUMNS} more" * (len(named) > _NAMED_COLUMNS)
+        notes["columns"] = f"Not features: {', '.join(named[:_NAMED_COLUMNS])}{more}."
+        logger.info("%s", notes["columns"])
+    if leaks:
+        named = [f"{name} ({how})" for name, how in leaks.items()]
+        notes["leaks"] = (
+            f"Not trained on, because it gives the label away: {'; '.join(named)}. If a column is "
+            "truly known before the label, list it in grouping.include."
+        )
+        logger.warning("%s", notes["leaks"])
+    return notes
+
+
+def _feature_groups(
+    table: pd.DataFrame, declared: Any, names: dict[str, str], feature_set: Config
+) -> dict[str, list[str]]:
+    """The columns of each chosen group. A column in no declared group is a group of its own."""
+    if not isinstance(declared or {}, dict):
+        raise ConfigError("grouping.feature_groups must be like {ecg: [qrs, qtc], labs: [lab_*]}.")
+    group_of = {
+        column: str(group)
+        for group, members in (declared or {}).items()
+        for column in matching_columns(table, members, Path("The table"))
+    }
+    groups = defaultdict(list)
+    for column, name in names.items():
+        groups[group_of.get(column, name)].append(name)
+    wanted = feature_set["groups"] or list(groups)
+    if absent := [group for group in wanted if group not in groups]:
+        raise ConfigError(
+            f"features={feature_set['name']} needs the groups {', '.join(absent)}, of which the "
+            "table has no column. features=available trains on the columns that it has."
+        )
+    return {group: groups[group] for group in wanted}
+
+
+def _feature_names(training: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(
+        feature
+        for name, column in training.items()
+        for feature in (indicator_names(column) if column.dtype == "str" else (str(name),))
+    )

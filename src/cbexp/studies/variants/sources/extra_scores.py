@@ -1,0 +1,135 @@
+"""A user's further scores, joined by variant or by gene and protein change."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.dataset import TRAIN, Config, Dataset, Transformer
+from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import numbers, parse_numbers
+from cbexp.studies.tabular.leaks import is_identifier, leak
+from cbexp.studies.tabular.roles import (
+    ENGINE_COLUMNS,
+    describes_variant,
+    listed,
+    logged_names,
+    matching_columns,
+)
+from cbexp.studies.tabular.rows import comparator
+from cbexp.studies.variants.features.columns import FEATURES
+from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
+from cbexp.studies.variants.features.joined import JoinedScores
+from cbexp.studies.variants.sources.catalogue import catalogue
+from cbexp.studies.variants.sources.own_files import Matched, match_file
+
+logger = logging.getLogger(__name__)
+
+FEATURE, COMPARATOR = "feature", "comparator"
+SCORED = "has_extra_score"
+_RESERVED = (*ENGINE_COLUMNS, *FEATURES, *EXTENDED_FEATURES, "seen", "ultra_rare", "source", SCORED)
+
+
+def with_extra_scores(dataset: Dataset, grouping: Config) -> Dataset:
+    """Each score becomes a comparator and, unless it is only to be one, a feature.
+
+    A feature is no column of the frame: the model carries it, so that `predict` needs no file.
+    """
+    settings = grouping["scores"]
+    if not settings["path"]:
+        return dataset
+    if settings["use"] not in (FEATURE, COMPARATOR):
+        raise ConfigError(
+            f"grouping.scores.use must be {FEATURE} or {COMPARATOR}, got {settings['use']!r}."
+        )
+    scores, doubts = _read_scores(settings)
+    joined = scores.reindex(dataset.frame["id"]).set_axis(dataset.frame.index)
+    training = dataset.frame["part"] == TRAIN
+    if empty := [name for name in joined if joined.loc[training, name].isna().all()]:
+        raise InputError(
+            f"{settings['path']} has no {empty[0]} for any training variant of {dataset.name}. "
+            f"{doubts}"
+        )
+    scored = joined.notna().any(axis=1)
+    note = (
+        f"{', '.join(scores)} from {Path(settings['path']).name} covers {scored[training].sum():,} "
+        f"of {training.sum():,} training variants. {doubts}"
+    ).strip()
+    logger.log(logging.WARNING if doubts else logging.INFO, "%s", note)
+    is_feature = settings["use"] == FEATURE
+    columns = {name: f"{name}_alone" if is_feature else name for name in scores}
+    comparators = {column: comparator(name, scores[name]) for name, column in columns.items()}
+    dataset = replace(
+        dataset,
+        frame=dataset.frame.join(joined.rename(columns=columns)).assign(**{SCORED: scored}),
+        strata=(*dataset.strata, SCORED),
+        subsets={**dataset.subsets, SCORED: (SCORED, True)},
+        comparators={**dataset.comparators, **comparators},
+        notes={**dataset.notes, "scores": note},
+    )
+    return _as_features(dataset, joined[training], settings) if is_feature else dataset
+
+
+def joining_scores(transformer: Transformer, dataset: Dataset, grouping: Config) -> Transformer:
+    """The transformer behind a look-up of the scores that are features of the dataset."""
+    settings = grouping["scores"]
+    names = list(dataset.features.get(settings["group"], ())) if settings["path"] else []
+    if settings["use"] != FEATURE or not names:
+        return transformer
+    scores = _read_scores(settings)[0][names]
+    variants = catalogue(grouping["panel"]).join(scores, on="id", how="inner")
+    return JoinedScores.of(transformer, variants, names)
+
+
+def _as_features(dataset: Dataset, training: pd.DataFrame, settings: Config) -> Dataset:
+    if settings["group"] in dataset.features:
+        raise ConfigError(
+            f"grouping.scores.group: {settings['group']} is taken. Give another name."
+        )
+    labels = dataset.frame.loc[training.index, "label"].to_numpy(dtype=int)
+    for name, column in training.items():
+        if how := leak(column, labels):
+            raise InputError(
+                f"{settings['path']}: {name} gives the label away ({how}). Leave it out of "
+                "grouping.scores.columns, or set grouping.scores.use=comparator."
+            )
+    return replace(
+        dataset,
+        features={**dataset.features, settings["group"]: tuple(training.columns)},
+        context=tuple(dict.fromkeys([*dataset.context, *CONTEXT])),
+    )
+
+
+def _read_scores(settings: Config) -> tuple[pd.DataFrame, str]:
+    """The scores by variant id, under names that the study does not use, and any doubts."""
+    matched = match_file(settings, "grouping.scores", tuple(listed(settings["columns"])))
+    table = matched.given
+    columns = matching_columns(table, settings["columns"], matched.path) or _score_columns(matched)
+    names = logged_names(columns, _RESERVED)
+    scores = pd.DataFrame({name: numbers(table[c], matched.path) for name, c in names.items()})
+    by_variant = scores.groupby(matched.variants["id"].to_numpy())
+    clashing = (by_variant.nunique() > 1).any(axis=1)
+    if clashing.any():
+        rows = matched.variants.index[matched.variants["id"] == clashing.idxmax()]
+        raise InputError(
+            f"{matched.path}, rows {', '.join(map(str, rows[:5]))}: {clashing.idxmax()} has "
+            "different scores. Keep one row for each variant."
+        )
+    return by_variant.first(), matched.doubts()
+
+
+def _score_columns(matched: Matched) -> list[str]:
+    columns = []
+    for name, column in matched.given.reset_index(drop=True).items():
+        values, faults = parse_numbers(column)
+        if values.count() > len(faults) and not (describes_variant(name) or is_identifier(values)):
+            columns.append(str(name))
+    if not columns:
+        raise InputError(
+            f"{matched.path} has no score for a variant in the paper's genes. Name its column or "
+            "INFO key with grouping.scores.columns."
+        )
+    return columns

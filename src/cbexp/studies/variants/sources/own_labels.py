@@ -1,0 +1,178 @@
+"""A user's labels for variants in the paper's genes: alone, merged, or as a further test set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from cbexp.dataset import POOL, TRAIN, Config, Dataset
+from cbexp.errors import ConfigError, InputError
+from cbexp.studies.tabular.accounting import LeftOut
+from cbexp.studies.tabular.labels import read_labels
+from cbexp.studies.tabular.roles import Roles
+from cbexp.studies.tabular.rows import (
+    SAME_GROUP,
+    SAME_ID,
+    comparators_of,
+    labelled_rows,
+    subsets_of,
+    with_parts,
+)
+from cbexp.studies.variants.features.columns import TABLE_COLUMNS
+from cbexp.studies.variants.genes import PANELS
+from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.sources import clinvar
+from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
+from cbexp.studies.variants.sources.own_files import Matched, match_file
+
+MERGE, EXTERNAL, ALONE = "merge", "external", "alone"
+OWN_TEST = "own"
+"""The part that a user's external test set becomes."""
+_NAMES = ["CHROM", "POS", "REF", "ALT", "gene", "HGVSc", "HGVSp", "AF_Adj", "gnomAD_AF"]
+_STUDY_COLUMNS = (*_NAMES, *TABLE_COLUMNS, "seen", "ultra_rare", "source", "fitness")
+_ID = "catalogue id"
+_LOOKED_UP = ("gene", "residue")
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A grouping's labelled variants, and what the user's file adds to their description."""
+
+    variants: pd.DataFrame
+    roles: Roles | None = None
+    notes: dict[str, str] = field(default_factory=dict)
+    excluded: dict[str, str] = field(default_factory=dict)
+
+    def describe(self, dataset: Dataset) -> Dataset:
+        if self.roles is None:
+            return dataset
+        return replace(
+            dataset,
+            keep_together=(*dataset.keep_together, *({SAME_GROUP} & set(self.variants))),
+            strata=(*dataset.strata, *self.roles.strata),
+            subsets={**subsets_of(self.variants, self.roles), **dataset.subsets},
+            comparators={**dataset.comparators, **comparators_of(self.variants, self.roles)},
+            notes={**dataset.notes, **self.notes},
+            excluded=self.excluded,
+        )
+
+
+def with_own_labels(paper: pd.DataFrame, grouping: Config) -> Labelled:
+    settings = grouping["labels"]
+    if not settings["path"]:
+        return Labelled(paper)
+    uses = (MERGE, EXTERNAL, *([ALONE] if "look_up" in grouping else []))
+    if settings["use"] not in uses:
+        raise ConfigError(
+            f"grouping.labels.use must be {MERGE} or {EXTERNAL}, got {settings['use']!r}. To train "
+            "on your labels alone, use grouping=custom."
+        )
+    matched = _match(settings)
+    left_out = LeftOut(matched.path.name)
+    table = _usable_rows(matched, paper, grouping, left_out)
+    table_settings = {**grouping, **settings, "path": matched.path, "id": _ID}
+    table_settings["label"] = settings["label"] or clinvar.significance_column(table)
+    roles = Roles.of(table, table_settings, reserved=_STUDY_COLUMNS)
+    roles = replace(roles, single={r: c for r, c in roles.single.items() if r not in _LOOKED_UP})
+    table = _filtered(table, roles.single["label"], grouping, matched, left_out)
+    rows = labelled_rows(table, roles, table_settings, left_out)
+    rows = left_out.drop(rows, rows["id"] != rows[SAME_ID], "repeating an earlier row")
+    notes = {}
+    if settings["use"] == ALONE:
+        rows, notes["holdout"] = with_parts(rows, table, roles, table_settings, left_out)
+        paper = paper.iloc[:0]
+    else:
+        paper, rows = _beside_the_paper(paper, rows, settings["use"], left_out)
+    if rows.empty:
+        raise InputError(f"{matched.path} adds no variant to the paper's. {left_out}")
+    notes["rows"] = left_out.report()
+    notes["labels"] = (
+        f"{len(rows):,} labelled variants come from {matched.path.name} (use: {settings['use']}). "
+        f"{matched.outside:,} more of its rows lie outside the paper's genes."
+    )
+    panel = grouping["panel"]
+    rows = rows.drop(columns=SAME_ID).join(catalogue(panel).set_index("id")[_NAMES], on="id")
+    rows = rows.join(catalogue_features(panel), on="id")
+    variants = pd.concat([paper, rows] if len(paper) else [rows], ignore_index=True)
+    return Labelled(variants, roles, notes, left_out.reasons)
+
+
+def likeliest_panel(settings: Config) -> str:
+    """The panel that has most of the file's variants."""
+    ids = _match(settings).variants["id"]
+    return max(PANELS, key=lambda panel: ids.isin(catalogue(panel)["id"]).sum())
+
+
+def _match(settings: Config) -> Matched:
+    own = [str(settings["label"])] if settings["label"] else []
+    return match_file(settings, "grouping.labels", tuple(dict.fromkeys([*clinvar.INFO_KEYS, *own])))
+
+
+def _usable_rows(
+    matched: Matched, paper: pd.DataFrame, grouping: Config, left_out: LeftOut
+) -> pd.DataFrame:
+    """The user's columns and the variant's id, for each row that is one variant with features."""
+    panel = grouping["panel"]
+    known = catalogue(panel)
+    genes = paper["gene"].unique() if grouping["syndrome"] else grouping["genes"] or PANELS[panel]
+    rows = matched.variants.assign(place=range(len(matched.variants)))
+    # Of the SNVs that give one protein change, take one that the paper has, so as to see overlaps.
+    rows = rows.iloc[(~rows["id"].isin(paper["id"])).argsort(kind="stable")]
+    rows = rows[~(rows.index.duplicated() & (rows["matches"] > 1))].sort_values("place")
+    rows = rows.assign(id=rows["id"].fillna("row " + rows.index.to_series().astype("str")))
+    rows = left_out.drop(
+        rows, rows.index.duplicated(keep=False), "with one label for several alleles"
+    )
+    causes = rows["reason"].str.replace(":.*", "", regex=True)
+    for cause in causes.dropna().unique():
+        rows = left_out.drop(rows, causes[rows.index] == cause, f"unmatched, {cause}")
+    ours = rows["id"].isin(known.loc[known["gene"].isin(list(genes)), "id"])
+    rows = left_out.drop(rows, ~ours, reasons.OUTSIDE)
+    featured = rows["id"].isin(catalogue_features(panel).index)
+    rows = left_out.drop(rows, ~featured, f"with {reasons.NO_FEATURES}")
+    if rows.empty:
+        raise InputError(
+            f"{matched.path} has no variant whose features can be looked up. {matched.outside:,} "
+            f"rows lie outside the paper's genes: `cbexp annotate` builds features for those. "
+            f"{left_out} {matched.doubts()}"
+        )
+    return matched.given.iloc[rows["place"]].assign(**{_ID: rows["id"]})
+
+
+def _filtered(
+    table: pd.DataFrame, label: str, grouping: Config, matched: Matched, left_out: LeftOut
+) -> pd.DataFrame:
+    """Stars and conditions describe ClinVar's own labels, and no others."""
+    if label != clinvar.significance_column(table):
+        return table
+    if table[label].isna().all():
+        raise InputError(
+            f"{matched.path} has no {label}. Name the column or INFO key of its labels."
+        )
+    rows = table[[_ID]].rename(columns={_ID: "id"})
+    labels = read_labels(table[label], matched.path)
+    for reason, failing in clinvar.rejections(table, labels, grouping).items():
+        rows = left_out.drop(rows, failing[rows.index], reason)
+    return table.loc[rows.index]
+
+
+def _beside_the_paper(
+    paper: pd.DataFrame, rows: pd.DataFrame, use: str, left_out: LeftOut
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The paper's hold-out never changes, and none of its variants is added anywhere."""
+    is_fitted = paper["part"].isin([TRAIN, POOL])
+    theirs = rows["id"].map(paper.drop_duplicates("id").set_index("id")["label"])
+    differs = theirs.notna() & (theirs != rows["label"])
+    held_out = rows["id"].isin(paper.loc[~is_fitted, "id"])
+    disputed = rows.loc[differs & ~held_out, "id"]
+    for reason, unwanted in {
+        "contradicting the paper's hold-out, which stays as it is": held_out & differs,
+        "in the paper's hold-out": held_out,
+        "contradicting the paper's training label": differs,
+        "in the paper's training set": theirs.notna(),
+    }.items():
+        rows = left_out.drop(rows, unwanted[rows.index], reason)
+    if use == EXTERNAL:
+        return paper, rows.assign(part=OWN_TEST)
+    return paper[~paper["id"].isin(disputed)], rows.assign(part=TRAIN)

@@ -1,0 +1,115 @@
+"""Settle what `grouping=custom` means for the file that it names."""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cbexp.config import CellConfig
+from cbexp.errors import ConfigError
+from cbexp.files.tables import read_chunks
+from cbexp.studies.tabular.features import read_features
+from cbexp.studies.tabular.roles import Roles, listed
+from cbexp.studies.variants.features.columns import FEATURES, TABLE_COLUMNS
+from cbexp.studies.variants.inputs.layouts import HEADER_NAMES, Layout
+from cbexp.studies.variants.inputs.names import is_name
+from cbexp.studies.variants.inputs.vcf import is_vcf
+from cbexp.studies.variants.sources.clinvar import significance_column
+from cbexp.studies.variants.sources.own_labels import ALONE, likeliest_panel
+
+logger = logging.getLogger(__name__)
+
+Grouping = dict[str, Any]
+_PAPER_GROUPS = {feature.group for feature in FEATURES.values()}
+_SAMPLED_ROWS = 200
+
+
+def settle_custom(configs: Sequence[CellConfig]) -> list[CellConfig]:
+    """Give each custom grouping its name and its study: `tabular`, or `variants` for a list."""
+    settled: dict[str, Grouping] = {}
+    results = []
+    for config in configs:
+        values = dict(config.values)
+        if values["grouping"].get("study") == "custom":
+            key = json.dumps(values["grouping"])
+            if key not in settled:
+                settled[key] = _settled(values["grouping"])
+            values["grouping"] = settled[key]
+            is_table = settled[key]["study"] == "tabular"
+            if is_table and set(values["features"]["groups"]) == _PAPER_GROUPS:
+                values["features"] = {"groups": None, "name": "available"}
+        results.append(replace(config, values=values))
+    return results
+
+
+def _settled(grouping: Grouping) -> Grouping:
+    path = Path(str(grouping["path"])).expanduser()
+    stem = Path(path.name.removesuffix(".gz")).stem
+    # The name is also the registered model's, where a slash or an @ has a meaning.
+    name = re.sub(r"[^\w.-]+", "_", str(grouping["name"] or stem))
+    grouping = grouping | {"path": str(path), "name": name}
+    if grouping["look_up"] or is_vcf(path):
+        return _as_list(grouping)
+    head = next(read_chunks(path, expect=listed(grouping["label"]) or HEADER_NAMES))
+    grouping["of_variants"] = _names_variants(head, path)
+    if grouping["label"] is None:
+        grouping["label"] = significance_column(head)
+    roles = Roles.of(head, grouping)
+    if roles.of_variants and grouping["look_up"] is None:
+        features = read_features(head, roles, path)[0].columns
+        if features.empty:
+            return _as_list(grouping)
+        if "grantham_score" not in features:
+            logger.info(
+                "Training on the columns of %s. For variants in the paper's genes, "
+                "grouping.look_up=true takes the paper's features instead.",
+                path.name,
+            )
+    return _as_table(grouping, head, roles)
+
+
+def _names_variants(head: pd.DataFrame, path: Path) -> bool:
+    """Column names alone would not tell: `protein` may be a laboratory value."""
+    layout = Layout.of(head, str(path))
+    if not layout:
+        return False
+    variants = layout.queries(head.head(_SAMPLED_ROWS)).variants
+    return bool((variants["pos"].notna() | variants["name"].map(is_name)).mean() > 0.5)
+
+
+def _as_list(grouping: Grouping) -> Grouping:
+    labels = grouping["labels"] | {key: grouping[key] for key in ("path", "label")} | {"use": ALONE}
+    panel = grouping["panel"] or likeliest_panel(labels)
+    logger.info("Looking up the features of %s, on grouping.panel=%s.", grouping["name"], panel)
+    settled = grouping | {"study": "variants", "panel": panel, "labels": labels}
+    return _beating(settled, ["MCAP", "REVEL"])
+
+
+def _as_table(grouping: Grouping, head: pd.DataFrame, roles: Roles) -> Grouping:
+    if grouping["seen"] or grouping["scores"]["path"] or grouping["labels"]["path"]:
+        raise ConfigError(
+            "grouping.seen, grouping.scores and grouping.labels are for variants whose features "
+            f"are looked up, and {grouping['path']} has its own. Add the columns to it instead."
+        )
+    groups: dict[str, list[str]] = {}
+    for column in TABLE_COLUMNS:
+        if column in head and roles.of_variants:
+            groups.setdefault(FEATURES[column].group, []).append(column)
+    settled = grouping | {
+        "study": "tabular",
+        "feature_groups": grouping["feature_groups"] or groups,
+    }
+    return _beating(settled, list(roles.comparators))
+
+
+def _beating(grouping: Grouping, comparators: list[str]) -> Grouping:
+    selection = grouping["selection"]
+    beat = comparators if selection["beat"] is None else selection["beat"]
+    return grouping | {"selection": selection | {"beat": beat}}

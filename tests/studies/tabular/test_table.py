@@ -1,0 +1,171 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import loaded
+
+from cbexp.errors import ConfigError, InputError
+
+ROWS = 150
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(ROWS) % 3 == 0).astype(int)
+    return pd.DataFrame(
+        {"y": y, "qtc": rng.normal(y, 1).round(4), "age": rng.integers(20, 80, ROWS)}
+    )
+
+
+def load(table, *overrides):
+    table.to_csv("clinic.csv", index=False)
+    return loaded("grouping=custom", "grouping.path=clinic.csv", "grouping.label=y", *overrides)
+
+
+def held_out(dataset):
+    return set(dataset.part("holdout")["id"])
+
+
+def test_a_third_of_each_class_is_held_out_by_the_groupings_seed_alone(table):
+    dataset = load(table)
+    assert (dataset.name, dataset.feature_names) == ("clinic", ["qtc", "age"])
+    assert dataset.part("holdout")["label"].value_counts().tolist() == pytest.approx(
+        [33, 17], abs=1
+    )
+    assert held_out(load(table, "seed=5")) == held_out(dataset)
+    assert held_out(load(table, "grouping.seed=5")) != held_out(dataset)
+
+
+def test_every_format_gives_the_same_dataset(table):
+    table["smoker"] = table["age"] % 2 == 0
+    expected = load(table).frame
+    table.to_csv("t.tsv", sep="\t", index=False)
+    table.to_csv("t.csv", sep=";", decimal=",", index=False)
+    table.to_excel("t.xlsx", index=False, startrow=2)
+    table.to_parquet("t.parquet")
+    for path in ("t.tsv", "t.csv", "t.xlsx", "t.parquet"):
+        dataset = loaded("grouping=custom", f"grouping.path={path}", "grouping.label=Y")
+        pd.testing.assert_frame_equal(dataset.frame, expected)
+
+
+def test_uncertain_and_conflicting_rows_are_named_and_left_out(table, caplog):
+    table.insert(0, "id", [f"v{number}" for number in range(ROWS)])
+    table["y"] = table["y"].map({1: "Pathogenic", 0: "Likely_benign"})
+    table.loc[:3, ["id", "y"]] = [["a", "VUS"], ["b", None], ["c", "Benign"], ["c", "Pathogenic"]]
+    dataset = load(table)
+    assert len(dataset.frame) == ROWS - 4
+    assert set(dataset.excluded) == {"a", "b", "c"}
+    assert "2 with an uncertain or missing label (a, b)" in caplog.text
+    assert "2 with conflicting labels (c)" in dataset.notes["rows"]
+    assert dataset.call_names[0] == "benign"
+
+
+@pytest.mark.parametrize("numbering", ["id", "serial"])
+def test_copies_of_a_row_stay_on_one_side_whatever_they_are_numbered(table, numbering):
+    tripled = pd.concat([table] * 3).assign(**{numbering: np.arange(3 * ROWS)})
+    frame = load(tripled).frame
+    assert len(frame) == 3 * ROWS
+    assert frame.groupby(["qtc", "age"])["part"].nunique().max() == 1
+
+
+def test_a_group_stays_on_one_side(table):
+    table["family"] = np.arange(ROWS) // 5
+    dataset = load(table, "grouping.group=family")
+    assert "family" not in dataset.feature_names
+    assert dataset.frame["part"].groupby(table["family"]).nunique().max() == 1
+
+
+def test_a_given_split_is_kept_but_for_test_rows_that_repeat_training(table):
+    table["set"] = ["Training"] * 100 + ["TEST"] * 30 + ["Oslo 2024"] * 20
+    copy = table.head(1).assign(set="test")
+    dataset = load(pd.concat([table, copy]), "grouping.split=set")
+    counts = dataset.frame["part"].value_counts().to_dict()
+    assert counts == {"train": 100, "holdout": 30, "oslo_2024": 20}
+    assert list(dataset.excluded) == ["151"]
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"])
+def test_the_latest_third_is_held_out(table, form):
+    table["seen on"] = pd.date_range("2020-01-01", periods=ROWS, freq="5D")[::-1].strftime(form)
+    assert held_out(load(table, "grouping.date=seen_on")) == {str(n) for n in range(1, 51)}
+
+
+def test_a_date_that_reads_two_ways_is_refused(table):
+    table["day"] = [f"0{1 + n % 5}/0{1 + n % 7}/2020" for n in range(ROWS)]
+    with pytest.raises(
+        InputError, match=r"row 7: day '01/06/2020' could have its day or its month"
+    ):
+        load(table, "grouping.date=day")
+
+
+LEAKS = {
+    "copy": lambda y, noise: y,
+    "inverse with noise": lambda y, noise: 0.1 * noise - y,
+    "code": lambda y, noise: np.where(y, 3, np.where(noise > 0, 1, 5)),
+    "words": lambda y, noise: np.where(y, "treated", "discharged"),
+    "only cases have it": lambda y, noise: np.where(y & (noise > 0), noise, np.nan),
+    "cases lack it": lambda y, noise: np.where(y, np.nan, noise),
+    "accession sorted by label": lambda y, noise: 7 * np.argsort(np.argsort(y + 0.01 * noise)),
+}
+
+
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_leak_is_named_and_not_trained_on(table, kind, caplog):
+    noise = np.random.default_rng(1).normal(size=ROWS)
+    dataset = load(table.assign(extra=LEAKS[kind](table["y"].to_numpy(), noise)))
+    assert dataset.feature_names == ["qtc", "age"]
+    assert "gives the label away: extra (" in caplog.text
+
+
+def test_a_leak_can_be_vouched_for(table):
+    assert "extra" in load(table.assign(extra=table["y"]), "grouping.include=extra").feature_names
+
+
+def test_row_numbers_are_no_feature_even_when_sorted_in_blocks(table):
+    table = table.assign(block=np.arange(ROWS) % 3).sort_values(["block", "y"])
+    assert "n" not in load(table.assign(n=np.arange(ROWS))).feature_names
+
+
+def test_the_leak_check_reads_no_holdout_label(table):
+    table["set"] = np.where(np.arange(ROWS) < 100, "train", "test")
+    noise = np.random.default_rng(1).integers(0, 2, ROWS)
+    table["in_training"] = np.where(table["set"] == "train", table["y"], noise)
+    table["in_holdout"] = np.where(table["set"] == "test", table["y"], noise)
+    assert load(table, "grouping.split=set").feature_names == ["qtc", "age", "in_holdout"]
+
+
+def test_noise_and_strong_honest_features_are_not_taken_for_leaks(table):
+    rng = np.random.default_rng(2)
+    noise = pd.DataFrame(rng.normal(size=(ROWS, 100))).add_prefix("n")
+    noise = noise.mask(rng.random(noise.shape) < rng.random(100) * 0.9)
+    dataset = load(table.join(noise).assign(strong=rng.normal(2 * table["y"])))
+    assert len(dataset.feature_names) == 103
+
+
+def test_text_becomes_indicators_only_where_it_is_a_category(table):
+    table["sex"] = np.resize(["F", "m", "M", "f"], ROWS)
+    table["remark"] = [f"note {number}" for number in range(ROWS)]
+    table["body mass index"] = np.resize([21.5, 30.1, 26.0, 24.2, 19.9], ROWS)
+    dataset = load(table, "grouping.feature_groups={patient:[age,sex,body*]}")
+    patient = ("age", "sex=f", "sex=m", "body mass index")
+    assert dataset.features == {"qtc": ("qtc",), "patient": patient}
+    assert "remark (text)" in dataset.notes["columns"]
+
+
+@pytest.mark.parametrize(
+    ("change", "overrides", "error", "message"),
+    [
+        ({"age": ["4O", *range(ROWS - 1)]}, [], InputError, "clinic.csv, row 2: age '4O'"),
+        ({"y": 1}, [], InputError, "150 positive and 0 negative"),
+        ({}, ["grouping.label=outcome"], InputError, "no column outcome. It has: y, qtc, age"),
+        ({}, ["grouping.label=null"], ConfigError, "grouping.label=COLUMN"),
+        ({}, ["grouping.comparators=y"], ConfigError, "second role"),
+        ({}, ["grouping.ignore=[qtc,age]"], InputError, "no column to train on"),
+        ({}, ["features=alignment"], ConfigError, "features=available"),
+        ({}, ["grouping.split=age"], InputError, "must hold train and test"),
+        ({}, ["grouping.seen=hgmd.vcf"], ConfigError, "has its own"),
+    ],
+)
+def test_mistakes_are_explained(table, change, overrides, error, message):
+    with pytest.raises(error, match=message):
+        load(table.assign(**change), *overrides)

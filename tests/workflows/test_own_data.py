@@ -1,0 +1,97 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import TINY, logged_table
+
+import cbexp
+from cbexp.errors import ConfigError, InputError
+
+CUSTOM = ("grouping=custom", "grouping.path=clinic.csv", "grouping.label=outcome", *TINY)
+
+
+def clinic(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    outcome = rng.integers(0, 2, rows)
+    return pd.DataFrame(
+        {
+            "patient": [f"P{number}" for number in range(rows)],
+            "outcome": np.where(outcome, "yes", "no"),
+            "QTc (ms)": rng.normal(420 + 40 * outcome, 20).round(2),
+            "LVEF %": rng.normal(60 - 10 * outcome, 6).round(2),
+            "sex": np.where(rng.random(rows) < 0.35 + 0.3 * outcome, "M", "F"),
+            "risk": rng.normal(outcome, 1).round(3),
+        }
+    )
+
+
+def test_a_spreadsheet_becomes_a_promoted_model_that_scores_new_rows(project, cli):
+    clinic(600).to_excel("clinic.xlsx", index=False)
+    roles = ("grouping.path=clinic.xlsx", "grouping.id=patient", "grouping.comparators=risk")
+    assert cli("run", *CUSTOM, *roles)[0] == 0
+    assert cli("promote")[0] == 0
+
+    new = clinic(200, seed=1).astype(object)
+    new.loc[0, "sex"], new.loc[1, "LVEF %"], new.loc[2, "LVEF %"] = "male", "normal", None
+    new.loc[3, ["QTc (ms)", "LVEF %", "sex"]] = None
+    new.iloc[:, ::-1].to_csv("new.csv", index=False)
+    assert cli("predict", "new.csv", "--model", "clinic", "-o", "scores.csv")[0] == 0
+    scores = pd.read_csv("scores.csv")
+    assert scores["reason"].dropna().to_dict() == {
+        0: "sex 'male' is none of f, m",
+        1: "LVEF % 'normal' is not a finite number",
+        3: "every feature is missing",
+    }
+    scored = scores.dropna(subset="score")
+    assert roc_auc_score(scored["outcome"] == "yes", scored["score"]) > 0.9
+
+    with pytest.raises(InputError, match="lacks columns that the model was trained on: sex"):
+        cbexp.predict(new.drop(columns="sex"), model="clinic")
+
+
+def test_columns_may_be_called_anything(project):
+    table = clinic(240)
+    odd = ["label", "part", "score", "fold", "call", "a[b]<c> {d}: 'e', \"f\" = 5%/é"]
+    noise = np.random.default_rng(1).normal(size=(len(table), len(odd)))
+    table[odd] = noise + table[["risk"]].to_numpy()
+    table = table.rename(columns={"patient": "id", "risk": "raw_score", "sex": "repeat"})
+    table["old score (v2)"] = table["raw_score"]
+    table["site"] = np.resize(["St. Mary's (A&E)", "=1+1"], len(table))
+    table.to_csv("clinic.csv", index=False)
+    roles = ("grouping.comparators=[raw_score,old*]", "grouping.strata=[repeat,site]")
+    run = cbexp.run(*CUSTOM, *roles).iloc[0]
+
+    predictions = logged_table(run["run_id"])
+    given = table.set_index("id").loc[predictions["id"]]
+    assert predictions["label"].tolist() == (given["outcome"] == "yes").tolist()
+    assert predictions["raw_score_"].tolist() == given["raw_score"].tolist()
+    assert len(cbexp.load_model(run["run_id"]).model.inputs) == 2 + len(odd)
+    holdout = predictions[predictions["part"] == "holdout"]
+    again = cbexp.predict(table.set_index("id").loc[holdout["id"]], model=run["run_id"])
+    np.testing.assert_allclose(again["score"], holdout["score"])
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+@pytest.mark.parametrize("split", ["stratified", "by_residue", "by_gene", "file"])
+def test_random_labels_give_chance(project, split, copies):
+    """The nearest neighbour of a leaked copy is itself, which would give ROC-AUC 1."""
+    rng, rows = np.random.default_rng(0), 450
+    table = pd.DataFrame(rng.normal(size=(rows, 8))).add_prefix("x")
+    table["outcome"] = rng.integers(0, 2, rows)
+    table["gene"] = rng.choice(list("ABCDEF"), rows)
+    table["protein_change"] = [f"p.Ala{site}Val" for site in rng.integers(2, 40, rows)]
+    table["batch"] = rng.integers(0, 3, rows)
+    table = pd.concat([table] * copies).sample(frac=1, random_state=0)
+    table.assign(id=np.arange(len(table))).to_csv("clinic.csv", index=False)
+    overrides = (*CUSTOM, "algorithm=knn", f"split={split}", "grouping.fold=batch")
+    run = cbexp.run(*overrides, "algorithm.space.k.high=3").iloc[0]
+    for _, part in logged_table(run["run_id"]).groupby("part"):
+        deviation = np.sqrt(copies / (3 * len(part)))
+        assert roc_auc_score(part["label"], part["score"]) == pytest.approx(0.5, abs=3 * deviation)
+
+
+@pytest.mark.parametrize("algorithm", ["svm", "bart"])
+def test_an_algorithm_that_cannot_scale_refuses_before_training(algorithm):
+    clinic(100_000).to_parquet("clinic.parquet")
+    with pytest.raises(ConfigError, match=f"{algorithm} is limited to"):
+        cbexp.run(*CUSTOM, "grouping.path=clinic.parquet", algorithm=algorithm)
