@@ -6,6 +6,7 @@ from typing import Any
 # Each function's module in `workflows`, imported on first use to keep start-up quick.
 _API = {
     "ablate": "ablate",
+    "annotate": "annotate",
     "cohort_odds_ratios": "cohort",
     "cohort_survival": "cohort",
     "compare": "compare",

@@ -27,6 +27,7 @@ COMMANDS = {
     "export": ("export", "write a model as a folder to hand on"),
     "reproduce": ("reproduce", "recompute the CardioBoost paper, and check each printed figure"),
     "cohort": ("cohort", "odds ratios or survival by call, in your own cohort"),
+    "annotate": ("annotate", "build the paper's features for variants in any gene"),
     "data": ("data", "download the published data"),
     "ui": ("ui", "open the MLflow UI on this machine"),
 }

@@ -12,12 +12,14 @@ from cbexp.studies.variants.genes import GENES
 
 # Letter case, hyphens and underscores are ignored anyway. A new version of a tool is no alias.
 ALIASES = {
+    "Eigen_raw": ("Eigen-raw_coding",),
+    "Eigen_PC_raw": ("Eigen-PC-raw_coding",),
     "GERP": ("GERP++_RS",),
     "MCAP": ("M-CAP_score",),
     "MPC": ("MPC_score",),
     "REVEL": ("REVEL_score",),
 }
-_LOW_IS_DAMAGING = ("SIFT_score", "FATHMM_score", "PROVEAN_score", "LRT_score")
+_LOW_IS_DAMAGING = ("SIFT_score", "SIFT4G_score", "FATHMM_score", "PROVEAN_score", "LRT_score")
 # The genes in which the authors' own tables mostly lack a feature.
 _UNANNOTATED = {
     "SIFT_score": {"ACTC1", "CALM1", "CALM3"},

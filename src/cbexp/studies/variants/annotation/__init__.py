@@ -1,0 +1,1 @@
+"""The paper's features for variants in any gene."""

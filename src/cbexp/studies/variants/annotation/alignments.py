@@ -1,0 +1,119 @@
+"""Read UCSC's 100-way alignments of coding sequences, whole or by exon."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cbexp.errors import InputError
+from cbexp.files.text import read_lines
+from cbexp.studies.variants.annotation.species import HUMAN, SPECIES
+
+GAP = ord("-")
+# Name and assembly, then for an exon its number and the count of exons.
+_HEADER = re.compile(r"(?P<name>\S+)_(?P<assembly>[A-Za-z]+\d+)(?:_(?P<exon>\d+)_(?P<exons>\d+))?")
+
+Pieces = dict[int, dict[str, str]]
+"""For each exon, each assembly's sequence. A whole gene is one exon."""
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """One transcript, as letter codes in human's coordinates.
+
+    Attributes:
+        orthologs: A row for each species whose sequence is present and not all gaps.
+        species: Those species' places in `SPECIES`.
+    """
+
+    human: np.ndarray
+    orthologs: np.ndarray
+    species: np.ndarray
+
+
+def unversioned(transcript: str) -> str:
+    return re.sub(r"\.\d+$", "", transcript).upper()
+
+
+def read_alignments(
+    paths: Iterable[Path], wanted: set[str], *, nucleotides: bool
+) -> dict[str, Alignment]:
+    """The `wanted` transcripts, by unversioned name. A genome-wide file costs no more memory."""
+    alignments = {}
+    for path in paths:
+        for name, pieces in _read_pieces(path, wanted).items():
+            alignments[name] = _assemble(pieces, f"{path}, {name}")
+            is_dna = np.isin(alignments[name].human, list(b"ACGTN")).all()
+            if is_dna != nucleotides:
+                kind = "nucleotide" if is_dna else "protein"
+                raise InputError(f"{path} is a {kind} alignment. Give it with --{kind}.")
+    return alignments
+
+
+def _records(path: Path) -> Iterator[tuple[int, str, list[str]]]:
+    """Each sequence's line number, name and lines."""
+    record: tuple[int, str, list[str]] | None = None
+    for number, line in enumerate(read_lines(path), 1):
+        if line.startswith(">"):
+            if record:
+                yield record
+            record = (number, "".join(line[1:].split()[:1]), [])
+        elif record:
+            record[2].append(line)
+        elif line.strip():
+            break
+    if not record:
+        raise InputError(f"{path} is not FASTA. Export 'CDS FASTA alignment' from UCSC's tables.")
+    yield record
+
+
+def _read_pieces(path: Path, wanted: set[str]) -> dict[str, Pieces]:
+    transcripts: dict[str, Pieces] = defaultdict(lambda: defaultdict(dict))
+    for number, title, lines in _records(path):
+        header = _HEADER.fullmatch(title)
+        if not header:
+            raise InputError(
+                f"{path}, row {number}: '{title[:60]}' is not named TRANSCRIPT_ASSEMBLY, with "
+                "_EXON_EXONS after it for an exon, as UCSC names its sequences."
+            )
+        name = unversioned(header["name"])
+        if name not in wanted:
+            continue
+        assembly = "human" if header["assembly"] in HUMAN else header["assembly"]
+        # A later assembly of a species stands for the one that the paper used.
+        species = assembly.rstrip("0123456789")
+        if species != "human" and species not in SPECIES:
+            raise InputError(
+                f"{path}, row {number}: {assembly} is not among the 100-way alignment's species."
+            )
+        pieces = transcripts[name]
+        sequence = "".join("".join(lines).split()).upper()
+        if pieces[int(header["exon"] or 1)].setdefault(species, sequence) != sequence:
+            raise InputError(f"{path}, row {number}: {title} stands twice, with other letters.")
+        pieces.setdefault(int(header["exons"] or 1), {})
+    return transcripts
+
+
+def _assemble(pieces: Pieces, place: str) -> Alignment:
+    """Join the exons. A species that lacks one has gaps there."""
+    exons = []
+    for number in range(1, max(pieces) + 1):
+        sequences = pieces[number]
+        if "human" not in sequences:
+            part = f" for exon {number}" * (max(pieces) > 1)
+            raise InputError(f"{place} has no human sequence (hg19 or hg38){part}.")
+        length = len(sequences["human"])
+        for species, sequence in sequences.items():
+            if len(sequence) != length or not sequence.isascii():
+                raise InputError(f"{place}: {species} is not aligned to human's {length} letters.")
+        rows = "".join(sequences.get(species, "-" * length) for species in ("human", *SPECIES))
+        exons.append(np.frombuffer(rows.encode(), np.uint8).reshape(1 + len(SPECIES), length))
+    letters = np.hstack(exons)
+    letters = letters[:, letters[0] != GAP]
+    present = np.flatnonzero((letters[1:] != GAP).any(axis=1))
+    return Alignment(letters[0], letters[1:][present], present)

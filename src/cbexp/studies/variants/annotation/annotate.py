@@ -1,0 +1,142 @@
+"""Add the paper's features to a table of variants."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cbexp.files.columns import find_column, texts
+from cbexp.studies.tabular.roles import NOT_ANNOTATED
+from cbexp.studies.variants.annotation.alignments import Alignment, read_alignments
+from cbexp.studies.variants.annotation.changes import missense_changes
+from cbexp.studies.variants.annotation.conservation import (
+    Columns,
+    nucleotide_features,
+    protein_features,
+)
+from cbexp.studies.variants.annotation.substitution import substitution_scores
+from cbexp.studies.variants.features.columns import TABLE_COLUMNS
+from cbexp.studies.variants.inputs.feature_columns import find_features, read_features
+
+_COORDINATES = (
+    ("chrom", "chr", "chromosome"),
+    ("pos", "start", "pos(1-based)", "position"),
+    ("ref",),
+    ("alt",),
+)
+
+
+@dataclass(frozen=True)
+class _Level:
+    """One kind of alignment, and the columns of a change that refer to it."""
+
+    name: str
+    position: str
+    old: str
+    new: str
+    features: Callable[[Alignment, np.ndarray, np.ndarray], Columns]
+
+
+_PROTEIN = _Level("protein", "position", "old", "new", protein_features)
+_NUCLEOTIDE = _Level("nucleotide", "base", "old_base", "new_base", nucleotide_features)
+
+
+def annotate_table(
+    table: pd.DataFrame,
+    source: Path | str,
+    protein: Sequence[Path] = (),
+    nucleotide: Sequence[Path] = (),
+    transcripts: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Every row of `table`: its names, the paper's features, then its other columns.
+
+    The column `not_annotated` says why a row lacks features that the others have.
+    """
+    transcripts = transcripts or {}
+    candidates = missense_changes(table, transcripts, source)
+    wanted = set(candidates["transcript"].dropna())
+    alignments = {
+        level: read_alignments(paths, wanted, nucleotides=level is _NUCLEOTIDE)
+        for level, paths in ((_PROTEIN, protein), (_NUCLEOTIDE, nucleotide))
+        if paths
+    }
+    changes = _one_a_row(candidates, set(transcripts.values()), list(alignments.values()))
+    scores, rest = _scores(table.drop(columns=NOT_ANNOTATED, errors="ignore"), str(source))
+    computed = [substitution_scores(changes["old"], changes["new"])]
+    faults = pd.Series("not a missense change", index=table.index.difference(changes.index))
+    for level, known in alignments.items():
+        features, level_faults = _alignment_features(changes, known, level)
+        computed.append(features)
+        faults = faults.combine_first(level_faults)
+    features = scores.assign(**pd.concat(computed, axis=1))
+    names = _names(table, changes, source)
+    added = [name for name in names if not find_column(table, name, source=source)]
+    ordered = [name for name in TABLE_COLUMNS if name in features]
+    notes = faults.reindex(table.index).astype("str").rename(NOT_ANNOTATED)
+    return pd.concat([names[added], notes, features[ordered], rest], axis=1)
+
+
+def _scores(table: pd.DataFrame, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The paper's scores under its names, and the other columns, with one value for each score."""
+    ours = find_features(table, TABLE_COLUMNS, source)
+    rest = table.drop(columns=list(ours.values()))
+    lists = [c for c in rest if c.endswith("_score") and texts(rest[c]).str.contains(";").any()]
+    others = read_features(table, {column: column for column in lists}, source)
+    return read_features(table, ours, source), rest.assign(**others)
+
+
+def _one_a_row(
+    candidates: pd.DataFrame, asked: set[str], alignments: list[dict[str, Alignment]]
+) -> pd.DataFrame:
+    """The transcript that the user asked for, or else the first that is aligned, or the first."""
+    transcript = candidates["transcript"]
+    rank = 3 * transcript.isin(asked) + sum(transcript.isin(list(known)) for known in alignments)
+    ranked = candidates.iloc[np.argsort(-rank.to_numpy(), kind="stable")]
+    return ranked[~ranked.index.duplicated()].sort_index()
+
+
+def _alignment_features(
+    changes: pd.DataFrame, alignments: dict[str, Alignment], level: _Level
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The features of the changes that fit their alignment, and the fault of each other one."""
+    transcript = changes["transcript"]
+    faults = (f"no {level.name} alignment: " + transcript).fillna(
+        "no transcript: name it with --transcript GENE=ACCESSION"
+    )
+    faults = faults.mask(changes[level.position].isna(), "no base change, such as c.1208G>A")
+    placed = changes[transcript.isin(list(alignments)) & changes[level.position].notna()]
+    pieces = []
+    for name, rows in placed.groupby("transcript"):
+        human = alignments[name].human
+        positions = rows[level.position].to_numpy(dtype=int)
+        # A whole codon must lie inside the sequence.
+        last = len(human) - len(human) % 3 * (level is _NUCLEOTIDE)
+        fits = (positions >= 1) & (positions <= last)
+        fits[fits] = human[positions[fits] - 1] == _letters(rows[level.old])[fits]
+        faults[rows.index] = f"reference mismatch: not the {level.name} sequence of {name}"
+        values = level.features(alignments[name], positions[fits], _letters(rows[level.new])[fits])
+        pieces.append(pd.DataFrame(values, index=rows.index[fits]))
+    features = pd.concat(pieces) if pieces else pd.DataFrame(index=changes.index[:0])
+    return features, faults.drop(features.index)
+
+
+def _letters(column: pd.Series) -> np.ndarray:
+    return np.frombuffer("".join(column).encode(), np.uint8)
+
+
+def _names(table: pd.DataFrame, changes: pd.DataFrame, source: Path | str) -> pd.DataFrame:
+    position = changes["position"].astype(int).astype("str")
+    names = changes[["gene", "transcript"]].assign(
+        protein_change=changes["old"] + position + changes["new"]
+    )
+    names = names.reindex(table.index)
+    ids = names["gene"] + ":" + names["protein_change"]
+    columns = [find_column(table, *spellings, source=source) for spellings in _COORDINATES]
+    if all(columns):
+        chrom, *others = (table[column].astype("str") for column in columns)
+        ids = texts(chrom).str.removeprefix("chr").str.cat(others, sep="_").fillna(ids)
+    return pd.concat([ids.rename("id"), names], axis=1)

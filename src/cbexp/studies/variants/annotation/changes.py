@@ -1,0 +1,125 @@
+"""Find each row's missense change, once for every transcript that the table names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import pandas as pd
+from Bio.Data.IUPACData import protein_letters_3to1
+
+from cbexp.errors import InputError
+from cbexp.files.columns import column_key, find_column, texts
+from cbexp.studies.tabular.roles import GENE_NAMES, PROTEIN_CHANGE_NAMES
+from cbexp.studies.variants.genes import GENES, MANE_SHIFTS
+
+_RESIDUES = {
+    spelling.upper(): letter
+    for name, letter in protein_letters_3to1.items()
+    for spelling in (name, letter)
+}
+_PROTEIN = r"(?:^|P\.)\(?(?P<old>[A-Z]{1,3})(?P<position>[0-9]{1,7})(?P<new>[A-Z]{1,3})\)?$"
+_CDNA = r"(?:^|C\.)(?P<base>[0-9]{1,8})(?P<old_base>[ACGT])>(?P<new_base>[ACGT])$"
+_ANNOVAR = r"^(?P<gene>[^:]+):(?P<transcript>[^:]+):[^:]+:(?P<cdna>[^:]+):(?P<protein>[^:]+)$"
+_CDNA_NAMES = ("HGVSc", "HGVSc_VEP", "HGVSc_snpEff", "HGVSc_ANNOVAR", "cdna", "cdna_change")
+_TRANSCRIPT_NAMES = ("transcript", "transcript_id", "Ensembl_transcriptid", "refseq")
+_NAMED = ["gene", "transcript", "cdna", "protein"]
+HEADER_NAMES = (*GENE_NAMES, *PROTEIN_CHANGE_NAMES, "aaref", "AAChange.refGene")
+
+
+def missense_changes(
+    table: pd.DataFrame, transcripts: Mapping[str, str], source: Path | str
+) -> pd.DataFrame:
+    """The changes in the table's order of preference, each under its row's index.
+
+    The columns are `gene`, `transcript` (without its version), `position`, `old`, `new` and, where
+    the base change is known, `base`, `old_base` and `new_base`.
+
+    Args:
+        transcripts: By gene, the transcript of the rows that name none.
+    """
+    named = list(_annovar(table)) or list(_by_columns(table, source))
+    names = pd.concat(named).reindex(columns=_NAMED).astype("str")
+    rows = names.index
+    names = names.reset_index(drop=True).apply(lambda column: column.str.strip().str.upper())
+    protein = names["protein"].str.extract(_PROTEIN)
+    # ANNOVAR writes c.944C>T as c.C944T.
+    cdna = names["cdna"].str.replace(r"C\.([ACGT])([0-9]+)([ACGT])$", r"C.\2\1>\3", regex=True)
+    changes = cdna.str.extract(_CDNA).assign(
+        gene=names["gene"],
+        transcript=_transcripts(names, transcripts),
+        position=protein["position"],
+        old=protein["old"].map(_RESIDUES).astype("str"),
+        new=protein["new"].map(_RESIDUES).astype("str"),
+    )
+    changes = changes.astype({"position": "float64", "base": "float64"}).set_axis(rows)
+    changes = changes.dropna(subset=["position", "old", "new"])
+    return changes[changes["old"] != changes["new"]]
+
+
+def _transcripts(names: pd.DataFrame, chosen: Mapping[str, str]) -> pd.Series:
+    of_protein = {gene.protein: gene.transcript for gene in GENES.values()}
+    # Where the paper's numbering is not the usual one, a bare name could mean either.
+    usual = {symbol: gene.transcript for symbol, gene in GENES.items() if symbol not in MANE_SHIFTS}
+    return (
+        names["transcript"]
+        .fillna(names["cdna"].str.extract(r"^([^:(]+)[:(]", expand=False))
+        .fillna(names["protein"].str.extract(r"^(ENSP[0-9]+)", expand=False).map(of_protein))
+        .fillna(names["gene"].map({**usual, **chosen}))
+        .astype("str")
+        .str.replace(r"\.[0-9]+$", "", regex=True)
+    )
+
+
+def _annovar(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    """`AAChange.*` lists GENE:TRANSCRIPT:exon6:c.C944T:p.T315I for each transcript."""
+    symbols = None
+    for column in table:
+        if column_key(column).startswith("aachange") and "." in column:
+            listed = texts(table[column]).str.split(r"[,;]|\\x3b").explode().astype("str")
+            entries = listed.str.extract(_ANNOVAR)
+            if symbols is None:
+                symbols = entries["gene"].groupby(level=0).first()
+            # Later gene sets may call the gene by an accession.
+            by_accession = entries["gene"].str.match("ENSG|CCDS").to_numpy()
+            entries.loc[by_accession, "gene"] = symbols[entries.index[by_accession]].to_numpy()
+            yield entries
+
+
+def _by_columns(table: pd.DataFrame, source: Path | str) -> Iterator[pd.DataFrame]:
+    """dbNSFP lists a value for each transcript, with semicolons between them."""
+
+    def listed(*spellings: str) -> pd.Series | None:
+        column = find_column(table, *spellings, source=source)
+        if column is None:
+            return None
+        values = texts(texts(table[column]).str.split(";").explode())
+        places = values.groupby(level=0).cumcount()
+        return values.set_axis(pd.MultiIndex.from_arrays([values.index, places]))
+
+    protein = listed(*PROTEIN_CHANGE_NAMES)
+    old, position, new = listed("aaref"), listed("aapos"), listed("aaalt")
+    if protein is None and old is not None and position is not None and new is not None:
+        protein = _spread(old, position.index) + position + _spread(new, position.index)
+    if protein is None:
+        raise InputError(
+            f"{source} names no protein changes. It needs ANNOVAR's AAChange columns; dbNSFP's "
+            "aaref, aapos and aaalt; or gene with protein_change, such as Arg403Gln."
+        )
+    others = {
+        "gene": listed(*GENE_NAMES),
+        "transcript": listed(*_TRANSCRIPT_NAMES),
+        "cdna": listed(*_CDNA_NAMES),
+        "canonical": listed("VEP_canonical"),
+    }
+    given = {name: _spread(v, protein.index) for name, v in others.items() if v is not None}
+    entries = pd.DataFrame({"protein": protein, **given}).droplevel(1)
+    if "canonical" in entries:
+        yield entries[entries["canonical"] == "YES"]
+    yield entries
+
+
+def _spread(values: pd.Series, entries: pd.Index) -> pd.Series:
+    """A row's single value stands for all its transcripts."""
+    alone = values[values.groupby(level=0).transform("size") == 1].droplevel(1)
+    return values.reindex(entries).fillna(alone.reindex(entries, level=0))

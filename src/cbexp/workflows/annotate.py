@@ -1,0 +1,81 @@
+"""`annotate`: the paper's features for variants in any gene."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.errors import InputError
+from cbexp.files.tables import read_chunks, read_table
+from cbexp.files.writing import check_output, write_table
+from cbexp.studies.tabular.roles import NOT_ANNOTATED
+from cbexp.studies.variants.annotation.alignments import unversioned
+from cbexp.studies.variants.annotation.annotate import annotate_table
+from cbexp.studies.variants.annotation.annovar_vcf import annovar_table
+from cbexp.studies.variants.annotation.changes import HEADER_NAMES
+from cbexp.studies.variants.features.columns import TABLE_COLUMNS
+from cbexp.studies.variants.inputs.vcf import is_vcf
+
+logger = logging.getLogger(__name__)
+
+Files = str | Path | Sequence[str | Path]
+_NAMED = 12
+
+
+def annotate(
+    source: str | Path | pd.DataFrame,
+    output: str | Path | None = None,
+    *,
+    protein: Files = (),
+    nucleotide: Files = (),
+    transcripts: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Every row of `source` with the features that can be mapped or computed for it.
+
+    Args:
+        source: ANNOVAR's or dbNSFP's output, or a table of genes and protein changes.
+        protein: UCSC's 100-way protein alignments, whole or by exon.
+        nucleotide: The same for coding bases.
+        transcripts: By gene, the transcript to prefer, and that of rows which name none.
+    """
+    proteins, nucleotides = _paths(protein), _paths(nucleotide)
+    name = "The table" if isinstance(source, pd.DataFrame) else Path(source)
+    inputs = [*proteins, *nucleotides, *([name] if isinstance(name, Path) else [])]
+    if output is not None:
+        check_output(Path(output), inputs)
+    if not isinstance(name, Path):
+        table = pd.concat(read_chunks(source))
+    else:
+        table = annovar_table(name) if is_vcf(name) else read_table(name, HEADER_NAMES)
+    if table.empty:
+        raise InputError(f"{name} has no variants.")
+    chosen = {gene.upper(): unversioned(each) for gene, each in (transcripts or {}).items()}
+    annotated = annotate_table(table, name, proteins, nucleotides, chosen)
+    _summarise(annotated)
+    if output is not None:
+        write_table(annotated, Path(output), inputs)
+    return annotated.reset_index(drop=True)
+
+
+def _paths(files: Files) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+
+
+def _summarise(annotated: pd.DataFrame) -> None:
+    faults = annotated[NOT_ANNOTATED].dropna()
+    absent = [name for name in TABLE_COLUMNS if name not in annotated]
+    logger.info(
+        "%s of %s rows are annotated, with %d of the paper's %d columns.",
+        f"{len(annotated) - len(faults):,}",
+        f"{len(annotated):,}",
+        len(TABLE_COLUMNS) - len(absent),
+        len(TABLE_COLUMNS),
+    )
+    for _, alike in faults.groupby(faults.str.replace(":.*", "", regex=True)):
+        logger.warning("%s are not, such as row %s: %s.", len(alike), alike.index[0], alike.iloc[0])
+    if absent:
+        more = f" and {len(absent) - _NAMED} more" * (len(absent) > _NAMED)
+        logger.info("Absent: %s%s.", ", ".join(absent[:_NAMED]), more)

@@ -1,0 +1,187 @@
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+from support import TINY, loaded
+
+import cbexp
+from cbexp.errors import ConfigError, InputError
+from cbexp.studies.variants.features.columns import FEATURES
+from cbexp.studies.variants.sources.authors import read_authors_table
+
+ALIGNMENT = [name for name, feature in FEATURES.items() if feature.group == "alignment"]
+NUCLEOTIDE = ["ref_nt_all", "alt_nt_all", "ref_codon_all", "alt_codon_all"]
+SUBSTITUTION = ["grantham_score", "blosum62", "pam250"]
+FASTA = "extras/multiz100way_arrhythmia_protein.fa.gz"
+
+# Met Arg Ala and a stop. Chicken is all gaps, so it is no ortholog.
+BASES = {
+    "hg19": "ATGCGGGCTTAA",
+    "panTro4": "ATGCGGGCTTAA",
+    "rheMac3": "ATGCGAGCTTAA",
+    "mm10": "ATGCAGGCTTAA",
+    "rn5": "ATG-AGGCTTAA",
+    "danRer7": "ATG---GCTTAA",
+    "galGal4": "------------",
+}
+RESIDUES = dict(zip(BASES, ["MRAZ", "MRAZ", "MRAZ", "MQAZ", "M-AZ", "M-AZ", "----"], strict=True))
+VARIANT = {"gene": "NEW1", "transcript": "NM_1.2", "HGVSc": "c.5G>A", "HGVSp": "p.Arg2Gln"}
+
+
+def fasta(path, sequences, cut=None):
+    """With a cut, two exons, of which a species lacks those that are all gaps."""
+    records = []
+    for assembly, sequence in sequences.items():
+        pieces = {"_1_2": sequence[:cut], "_2_2": sequence[cut:]} if cut else {"": sequence}
+        records += [
+            f">NM_1.3_{assembly}{exon} {len(piece)} 0 0 chr1:1-9+\n{piece}\n"
+            for exon, piece in pieces.items()
+            if piece.strip("-") or not cut
+        ]
+    Path(path).write_text("".join(records))
+    return path
+
+
+@pytest.mark.parametrize("by_exon", [False, True])
+def test_all_42_features_equal_a_count_by_hand(by_exon):
+    row = cbexp.annotate(
+        pd.DataFrame([VARIANT]),
+        protein=fasta("aa.fa", RESIDUES, 1 * by_exon),
+        nucleotide=fasta("nt.fa", BASES, 4 * by_exon),
+    ).iloc[0]
+    expected = dict.fromkeys(ALIGNMENT, 0) | {
+        **{
+            "ratio_ortho_all": 5 / 99,
+            "ref_aa_all": 2 / 3,
+            "alt_aa_all": 1 / 3,
+            "gap_aa_all": 2 / 5,
+        },
+        **{"ratio_ortho_primate": 2 / 11, "ref_aa_primate": 1},
+        **{"ratio_ortho_euar": 2 / 14, "alt_aa_euar": 1, "gap_aa_euar": 1 / 2},
+        **{"ratio_ortho_fish": 1 / 16, "gap_aa_fish": 1},
+        **dict(zip(NUCLEOTIDE, [2 / 4, 2 / 4, 1 / 3, 1 / 3], strict=True)),
+        **{"ref_aa_region_mean": 12 / 13, "gap_aa_region_mean": 2 / 15},
+    }
+    assert len(expected) == 42
+    assert row[ALIGNMENT].to_dict() == pytest.approx(expected)
+    assert row[SUBSTITUTION].tolist() == [43, 1, 1]
+
+
+def test_the_features_equal_the_authors_for_every_arrhythmia_variant(published_data):
+    authors = read_authors_table("arrhythmia/arm_all_rare_mutation.RData")
+    ours = cbexp.annotate(authors[["gene", "HGVSp"]], protein=published_data / FASTA)
+    columns = [*SUBSTITUTION, *(name for name in ALIGNMENT if name not in NUCLEOTIDE)]
+    assert ours[columns].shape == (42_411, 41)
+    np.testing.assert_allclose(ours[columns], authors[columns], rtol=0, atol=1e-9)
+
+
+def test_a_row_that_does_not_fit_gets_a_reason_and_no_alignment_feature():
+    changes = {
+        "reference mismatch": {"HGVSp": "p.Lys2Gln"},
+        "reference mismatch: not the protein": {"HGVSp": "R9999Q"},
+        "no protein alignment: NM_7": {"transcript": "NM_7"},
+        "no transcript": {"transcript": None},
+        "not a missense": {"HGVSp": "p.Arg2Ter"},
+        "not a missense change": {"HGVSp": "p.R2R"},
+    }
+    table = pd.DataFrame([VARIANT | change for change in changes.values()])
+    result = cbexp.annotate(table, protein=fasta("aa.fa", RESIDUES))
+    assert all(map(str.startswith, result["not_annotated"], changes))
+    assert result.filter(ALIGNMENT).isna().all(axis=None)
+    named = cbexp.annotate(table, protein="aa.fa", transcripts={"new1": "NM_1.3"})
+    assert named["not_annotated"].isna().tolist() == [False, False, False, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("sequences", "message"),
+    [
+        (BASES, "is a nucleotide alignment. Give it with --nucleotide"),
+        (RESIDUES | {"mm10": "MQ"}, "mm is not aligned to human's 4 letters"),
+        ({"mm10": "MQAZ"}, "no human sequence"),
+        (RESIDUES | {"sacCer3": "MQAZ"}, "row 15: sacCer3 is not among"),
+        ({}, "is not FASTA"),
+    ],
+)
+def test_a_faulty_alignment_is_refused(sequences, message):
+    with pytest.raises(InputError, match=message):
+        cbexp.annotate(pd.DataFrame([VARIANT]), protein=fasta("aa.fa", sequences))
+
+
+def test_the_input_is_never_replaced():
+    pd.DataFrame([VARIANT]).to_csv("in.csv")
+    with pytest.raises(ConfigError, match="is an input"):
+        cbexp.annotate("in.csv", "in.csv")
+
+
+def test_dbnsfp_lists_follow_the_aligned_transcript_and_the_most_damaging_score():
+    row = {"genename": "NEW1;NEW1", "Ensembl_transcriptid": "ENST9;NM_1", "aapos": "40;2"}
+    row |= {"aaref": "R", "aaalt": "Q", "SIFT_score": "0.3;0.1", "VEST4_score": ".;0.7"}
+    result = cbexp.annotate(pd.DataFrame([row]), protein=fasta("aa.fa", RESIDUES)).iloc[0]
+    names = ["gene", "protein_change", "SIFT_score", "VEST4_score", "ref_aa_primate"]
+    assert result[names].tolist() == ["NEW1", "R2Q", 0.1, 0.7, 1]
+
+
+def test_each_allele_of_an_annovar_vcf_has_its_own_annotation():
+    blocks = [
+        f"ANNOVAR_DATE=2020;AAChange.refGene=G:NM_1:exon1:c.G5{base}:p.R2{new};REVEL={score};ALLELE_END"
+        for base, new, score in [("A", "Q", 0.2), ("C", "P", 0.9)]
+    ]
+    header = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+    Path("a.vcf").write_text(f"{header}chr1\t5\t.\tG\tA,C\t.\t.\tDP=3;{';'.join(blocks)}\n")
+    result = cbexp.annotate("a.vcf")[["id", "protein_change", "REVEL"]]
+    assert result.to_numpy().tolist() == [["1_5_G_A", "R2Q", 0.2], ["1_5_G_C", "R2P", 0.9]]
+
+
+@pytest.mark.parametrize(
+    ("name", "separator", "mapped", "absent"),
+    [
+        ("annovar_hg19_multianno.csv", ",", {"GERP": "GERP++_RS"}, "phyloP100way_vertebrate"),
+        ("annovar_hg19_multianno.txt", "\t", {"VEST3_score": "VEST3_score"}, "REVEL"),
+        ("annovar_hg38_multianno_dbnsfp4.txt", "\t", {"MCAP": "M-CAP_score"}, "VEST3_score"),
+        ("dbnsfp4_slice.tsv", "\t", {"DANN_score": "DANN_score"}, "phyloP20way_mammalian"),
+    ],
+)
+def test_real_files_keep_every_row_and_no_version_stands_for_another(
+    shared_data, name, separator, mapped, absent
+):
+    path = shared_data / "formats" / name
+    given = pd.read_csv(path, sep=separator, na_values=".", index_col=False)
+    result = cbexp.annotate(path)
+    for ours, theirs in mapped.items():
+        np.testing.assert_array_equal(result[ours], given[theirs])
+    assert absent not in result
+    if "aaalt" in given:
+        missense = given["aaalt"] != "X"
+    else:
+        missense = given["ExonicFunc.refGene"] == "nonsynonymous SNV"
+    assert result["grantham_score"].notna()[missense].all()
+
+
+def test_the_output_trains_and_scores_in_new_genes(shared_data, project, cli):
+    with gzip.open(shared_data / FASTA, "rt") as file:
+        human = {title.split()[0]: sequence for title, sequence in SimpleFastaParser(file)}
+    genes = {"RYR2": "ENST00000366574", "ANK2": "ENST00000264366"}
+    rows = [
+        {"gene": gene, "transcript": accession, "protein_change": f"{old}{site}{new}"}
+        for gene, accession in genes.items()
+        for site, old in list(enumerate(human[f"{accession}_hg19"], 1))[10:3000:40]
+        for new in "PS"
+    ]
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rows).assign(class_=rng.choice(["Benign", "Pathogenic"], len(rows)))
+    table.assign(gnomAD_AF=rng.random(len(rows)), assay=rng.random(len(rows))).to_csv("in.csv")
+    assert cli("annotate", "in.csv", "--protein", shared_data / FASTA, "-o", "out.csv")[0] == 0
+
+    custom = ("grouping=custom", "grouping.path=out.csv", "grouping.label=class_")
+    dataset = loaded(*custom, "features=available")
+    sizes = {group: len(names) for group, names in dataset.features.items()}
+    assert sizes == {"substitution": 3, "alignment": 38, "assay": 1}
+    assert set(dataset.groups) == {"gene", "residue"}
+    run = cbexp.run(*custom, "features=available", "split=by_residue", *TINY).iloc[0]
+    scores = cbexp.predict("out.csv", model=run["run_id"])
+    synonymous = table["protein_change"].str[0] == table["protein_change"].str[-1]
+    assert scores["score"].isna().tolist() == synonymous.tolist()
+    assert set(scores["reason"].dropna()) == {"not a missense change"}
