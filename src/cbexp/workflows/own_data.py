@@ -18,6 +18,7 @@ from cbexp.files.tables import read_chunks
 from cbexp.studies.tabular.features import read_features
 from cbexp.studies.tabular.roles import Roles, listed
 from cbexp.studies.variants.features.columns import FEATURES, TABLE_COLUMNS
+from cbexp.studies.variants.inputs.feature_columns import find_features
 from cbexp.studies.variants.inputs.layouts import HEADER_NAMES, Layout
 from cbexp.studies.variants.inputs.names import is_name
 from cbexp.studies.variants.inputs.vcf import is_vcf
@@ -99,9 +100,9 @@ def _as_table(grouping: Grouping, head: pd.DataFrame, roles: Roles) -> Grouping:
             f"are looked up, and {grouping['path']} has its own. Add the columns to it instead."
         )
     groups: dict[str, list[str]] = {}
-    for column in TABLE_COLUMNS:
-        if column in head and roles.of_variants:
-            groups.setdefault(FEATURES[column].group, []).append(column)
+    if roles.of_variants:
+        for name, column in find_features(head, TABLE_COLUMNS, grouping["path"]).items():
+            groups.setdefault(FEATURES[name].group, []).append(column)
     settled = grouping | {
         "study": "tabular",
         "feature_groups": grouping["feature_groups"] or groups,

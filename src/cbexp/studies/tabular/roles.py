@@ -28,13 +28,16 @@ ENGINE_COLUMNS = (
 )
 # What annotation tools write beside their scores. Frequencies are here because benign labels
 # are largely drawn from them.
-_DESCRIBES_VARIANT = re.compile(
-    r"chr(om|omosome)?|.*(pos|position)(vcf|\(.*\))?|(hg\d+|grch\d+).*|start|end|stop|qual|exon|"
-    r"strand|cdsstrand|tsl|rs.*|otherinfo\d*|column\d+|cln.*|clinvar.*|.*stars?|numbersubmitters|"
-    r"alleleid.*|.*(rankscore|pred|confidence(value)?|omega|refgene|ensgene|knowngene)|"
-    r"codondegeneracy|reliabilityindex|aloft.*|"
-    r"m?af|afadj|.*freq.*|(gnomad|exac|1000g|esp6500|kaviar|twinsuk|alspac|uk10k).*"
-)
+_DESCRIPTIONS = {
+    "place": r"chr(om|omosome)?|(aa|codon|cds|cdna|protein|start|end)?pos(ition)?(vcf|\(.*\))?|"
+    r"(hg|grch)\d+.*|start|end|stop|exon|(cds)?strand|codondegeneracy|tsl|.*(ref|ens|known)gene",
+    "record": r"rs|rs(id|dbsnp).*|alleleid.*|cln.*|clinvar.*|.*stars?|numbersubmitters|"
+    r"otherinfo\d*|column\d+",
+    "sequencing": r"qual|ac|an|dp|qd|fs|sb|sor|mq0?|.*ranksum|hrun|dels|haplotypescore|vqslod",
+    "companion": r".*(rankscore|confidencevalue)|lrtomega|reliabilityindex|aloft.*",
+    "frequency": r"m?af|afadj|.*freq.*|(gnomad|exac|1000g|esp6500|kaviar|twinsuk|alspac|uk10k).*",
+}
+_DESCRIBES_VARIANT = re.compile("|".join(_DESCRIPTIONS.values()))
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,9 @@ def _single_roles(table: pd.DataFrame, grouping: Config, path: Path) -> dict[str
     ignored = matching_columns(table, grouping.get("ignore"), path)
     free = table.drop(columns=[single["label"], *ignored])
     for role, names in _GUESSED.items():
+        if role == "residue" and "gene" not in single:
+            # Without a gene beside it, a column called AA may hold anything.
+            names = ("residue",)
         found = None if role in single else find_column(free, *names, source=path)
         if found and not (role == "id" and found == single.get("group")):
             single[role] = found

@@ -45,7 +45,8 @@ def load_table(grouping: Config, feature_set: Config) -> Dataset:
     rows, how_split = with_parts(rows, table, roles, grouping, left_out)
     notes = {"holdout": how_split, "rows": left_out.report()}
     leaks = _leaks(values.drop(columns=roles.included, errors="ignore"), rows)
-    notes |= _report_columns(unused, leaks)
+    guessed = {c: f"the {role}" for role, c in roles.single.items() if grouping[role] is None}
+    notes |= _report_columns({c: guessed[c] for c in guessed if c not in values} | unused, leaks)
     values = values.drop(columns=list(leaks)).loc[rows.index]
     if values.columns.empty:
         raise InputError(f"{path} has no column to train on. {' '.join(notes.values())}")

@@ -23,8 +23,8 @@ from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.inputs.feature_columns import find_features, read_features
 
 _COORDINATES = (
-    ("chrom", "chr", "chromosome"),
-    ("pos", "start", "pos(1-based)", "position"),
+    ("chrom", "chr", "chromosome", "hg19_chr"),
+    ("pos", "start", "pos(1-based)", "position", "hg19_pos(1-based)"),
     ("ref",),
     ("alt",),
 )

@@ -40,13 +40,13 @@ def missense_changes(
     """
     named = list(_annovar(table)) or list(_by_columns(table, source))
     names = pd.concat(named).reindex(columns=_NAMED).astype("str")
-    rows = names.index
+    rows, symbols = names.index, names["gene"].array
     names = names.reset_index(drop=True).apply(lambda column: column.str.strip().str.upper())
     protein = names["protein"].str.extract(_PROTEIN)
     # ANNOVAR writes c.944C>T as c.C944T.
     cdna = names["cdna"].str.replace(r"C\.([ACGT])([0-9]+)([ACGT])$", r"C.\2\1>\3", regex=True)
     changes = cdna.str.extract(_CDNA).assign(
-        gene=names["gene"],
+        gene=symbols,
         transcript=_transcripts(names, transcripts),
         position=protein["position"],
         old=protein["old"].map(_RESIDUES).astype("str"),
