@@ -144,6 +144,7 @@ def test_noise_and_strong_honest_features_are_not_taken_for_leaks(table):
 
 def test_text_becomes_indicators_only_where_it_is_a_category(table):
     table["sex"] = np.resize(["F", "m", "M", "f"], ROWS)
+    table["checked"] = "yes"
     table["remark"] = [f"note {number}" for number in range(ROWS)]
     table["body mass index"] = np.resize([21.5, 30.1, 26.0, 24.2, 19.9], ROWS)
     dataset = load(table, "grouping.feature_groups={patient:[age,sex,body*]}")
@@ -156,6 +157,7 @@ def test_text_becomes_indicators_only_where_it_is_a_category(table):
     ("change", "overrides", "error", "message"),
     [
         ({"age": ["4O", *range(ROWS - 1)]}, [], InputError, "clinic.csv, row 2: age '4O'"),
+        ({"age": "1\u00a0200"}, [], InputError, "row 2: age '1.200' is not a finite number"),
         ({"y": 1}, [], InputError, "150 positive and 0 negative"),
         ({}, ["grouping.label=outcome"], InputError, "no column outcome. It has: y, qtc, age"),
         ({}, ["grouping.label=null"], ConfigError, "grouping.label=COLUMN"),

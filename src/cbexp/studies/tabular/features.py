@@ -15,7 +15,8 @@ from cbexp.studies.tabular.leaks import is_identifier
 from cbexp.studies.tabular.roles import Roles, describes_variant
 
 MAX_LEVELS = 20
-_NUMERIC = r"[<>≤≥~]?\s*[+−-]?[0-9.,' ]*[0-9](?:[eE][+-]?[0-9]+)?\s*%?"
+_SEPARATORS = ".,'’ \u00a0\u202f"
+_NUMERIC = rf"[<>≤≥~]?\s*[+−-]?[0-9{_SEPARATORS}]*[0-9](?:[eE][+-]?[0-9]+)?\s*%?"
 _DATE = r"[0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{2,4}.*"
 
 
@@ -89,5 +90,5 @@ def _typed(column: pd.Series, path: Path) -> pd.Series:
 
 def _is_category(column: pd.Series) -> bool:
     levels = column.dropna().drop_duplicates()
-    few = len(levels) <= min(MAX_LEVELS, column.count() / 2)
+    few = column.nunique(dropna=False) > 1 and len(levels) <= min(MAX_LEVELS, column.count() / 2)
     return few and not levels.str.fullmatch(_DATE).any()
