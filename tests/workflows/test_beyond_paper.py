@@ -1,4 +1,7 @@
+import io
+
 import numpy as np
+import pandas as pd
 import pytest
 from support import SIMULATED, TINY, logged_table
 
@@ -9,7 +12,9 @@ FEW_TREES = "algorithm.estimator.members.trees.n_estimators=40"
 BEYOND = ("experiment=beyond_paper", "search.repeats=1", "grouping=cm", "+contender=beyond")
 
 
-def test_the_ensemble_beats_adaboost_on_cardiomyopathy_and_is_promoted(project, published_data):
+def test_the_ensemble_beats_adaboost_on_cardiomyopathy_and_is_promoted(
+    project, published_data, cli
+):
     runs = cbexp.sweep(
         "experiment=beyond_paper", "search.repeats=1", "evaluate.holdout=false", TINY, grouping="cm"
     ).set_index(["algorithm", "features"])
@@ -21,7 +26,16 @@ def test_the_ensemble_beats_adaboost_on_cardiomyopathy_and_is_promoted(project, 
     cbexp.promote()
     champion = cbexp.load_model("cm")
     assert champion.about["run_id"] == ours["run_id"]
-    assert champion.model.thresholds.learned
+
+    names = "MYH7:p.Arg403Gln", "SCN5A:p.Pro1008Ser"
+    options = "--model=cm", "--prior=0.05", "--segregation-lr=4", "--format=csv"
+    _, printed, logged = cli("predict", *names, *options)
+    scored = pd.read_csv(io.StringIO(printed))
+    odds = scored["score"] / (1 - scored["score"]) / (238 / 202) * (5 / 95) * 4
+    assert scored["posterior"].tolist() == pytest.approx((odds / (1 + odds)).tolist())
+    assert scored["call"].tolist() == ["disease-causing", "benign"]
+    assert scored["overlaps"][0] == "PM1 PM5"
+    assert "thresholds learned" in logged
 
 
 def test_shuffled_labels_score_at_chance(project, published_data, monkeypatch):

@@ -35,6 +35,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--low", type=float, help="your own threshold for the low call")
     add("--high", type=float, help="your own threshold for the high call")
     add("--explain", action="store_true", help="add what each feature contributes to the score")
+    add("--prior", type=float, help="the share of positives in your setting; adds `posterior`")
+    add(
+        "--segregation-lr",
+        type=_number_or_name,
+        metavar="RATIO",
+        help="a likelihood ratio that updates `posterior`, or the input's column that holds it",
+    )
+
+
+def _number_or_name(word: str) -> float | str:
+    try:
+        return float(word)
+    except ValueError:
+        return word
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -53,6 +67,8 @@ def main(arguments: argparse.Namespace) -> int:
         low=arguments.low,
         high=arguments.high,
         explain=arguments.explain,
+        prior=arguments.prior,
+        segregation_lr=arguments.segregation_lr,
     )
     if arguments.output:
         prediction.write(arguments.output)

@@ -13,7 +13,16 @@ _GIVEN_COLUMNS = 5
 _CONTRIBUTIONS = 12
 # These stay in the files: in a terminal they would push the scores out of sight.
 _FILES_ONLY = (
-    *("row", "reason", "note", "model", "exon_edge", "published_in_sample", "imputed"),
+    *(
+        "row",
+        "reason",
+        "note",
+        "evidence_note",
+        "model",
+        "exon_edge",
+        "published_in_sample",
+        "imputed",
+    ),
     *("gene_positives", "gene_negatives", "in_training", "out_of_fold_score", "grch37", "grch38"),
 )
 
@@ -54,7 +63,7 @@ def explanation_views(results: pd.DataFrame) -> list[View]:
 
 def _remarks(row: pd.Series) -> list[str]:
     known = row.dropna()
-    remarks = [known[name] for name in ("reason", "note") if name in known]
+    remarks = [known[name] for name in ("reason", "note", "evidence_note") if name in known]
     if known.get("in_training"):
         out_of_fold = figure(row["out_of_fold_score"])
         remarks.append(f"the model was trained on this one; out of fold it scored {out_of_fold}")

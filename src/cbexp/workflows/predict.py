@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,7 +17,7 @@ from cbexp.files.text import format_of
 from cbexp.files.writing import check_output, write_chunks
 from cbexp.model.storage import StoredModel
 from cbexp.workflows.explain import with_explanations
-from cbexp.workflows.scoring import open_scorer
+from cbexp.workflows.scoring import ExtraColumns, Scorer, open_scorer
 
 Input: TypeAlias = str | Path | pd.DataFrame | Sequence[str] | None
 _FILE_ENDINGS = (".vcf", ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".gz", ".bcf")
@@ -43,6 +44,8 @@ class Prediction:
         low: Your own threshold, at or below which a score gets the low call.
         high: Likewise for the high call.
         explain: Add the `margin` (log odds), and the contributions that add up to it.
+        prior: The share of positives in your setting, for the column `posterior`.
+        segregation_lr: A likelihood ratio that updates `posterior`, or the column that holds it.
 
     Attributes:
         calls: How many of the results so far have each call.
@@ -59,9 +62,12 @@ class Prediction:
         low: float | None = None,
         high: float | None = None,
         explain: bool = False,
+        prior: float | None = None,
+        segregation_lr: float | str | None = None,
     ) -> None:
         self.source = _as_source(source)
         self.scorer = open_scorer(model).with_thresholds(low, high)
+        self.scorer = _with_clinical_columns(self.scorer, prior, segregation_lr)
         if explain:
             self.scorer = with_explanations(self.scorer)
         self.calls: Counter[str] = Counter()
@@ -93,6 +99,22 @@ class Prediction:
         original = next(filter(is_vcf, inputs), None)
         build = asked_build(self._options["build"])
         write_vcf(self.results(), output, self.scorer.label, original, build)
+
+
+def _with_clinical_columns(
+    scorer: Scorer, prior: float | None, segregation: float | str | None
+) -> Scorer:
+    stored = scorer.stored
+    extras: list[ExtraColumns] = [*scorer.extras]
+    if prior is not None or segregation is not None:
+        from cbexp.studies.variants.clinical.posterior import Posterior
+
+        extras.append(Posterior.of(stored, prior, segregation))
+    if stored and stored.about["study"] == "variants":
+        from cbexp.studies.variants.clinical.acmg_columns import AcmgColumns
+
+        extras.append(AcmgColumns(stored, scorer.thresholds))
+    return replace(scorer, extras=extras)
 
 
 def _as_source(source: Input) -> Source | None:

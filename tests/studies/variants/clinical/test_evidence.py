@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from cbexp.dataset import Batch
+from cbexp.errors import ConfigError, InputError
+from cbexp.model.calibration import Calibrator
+from cbexp.model.chain import Model
+from cbexp.model.storage import StoredModel
+from cbexp.model.thresholds import Thresholds
+from cbexp.studies.variants.clinical.acmg_columns import AcmgColumns
+from cbexp.studies.variants.clinical.evidence import EvidenceScale
+from cbexp.studies.variants.clinical.likelihood import EvidenceThresholds, evidence_thresholds
+from cbexp.studies.variants.clinical.posterior import Posterior
+from cbexp.studies.variants.features.extended import ExtendedFeatures
+from cbexp.studies.variants.features.landscape import Landscape
+
+CALLS = ("benign", "indeterminate", "disease-causing")
+
+
+def training(gap):
+    """Half pathogenic. MYH7 is mostly so and scores high; SCN5A is the reverse; PLN is small."""
+    labels = np.repeat([0, 1, 0, 1, 0, 1], [40, 260, 260, 40, 4, 4])
+    genes = np.repeat(["MYH7", "SCN5A", "PLN"], [300, 300, 8])
+    margins = np.where(genes == "MYH7", 3, -3) + gap * (labels - 0.5)
+    scores = expit(np.random.default_rng(0).normal(margins))
+    return pd.DataFrame(
+        {"id": map(str, range(608)), "gene": genes, "label": labels, "score": scores}
+    )
+
+
+def stored(call_names=CALLS, transformer=None, gap=3):
+    model = Model(transformer, None, Calibrator(1.1), Thresholds(), [], call_names)
+    return StoredModel(model, {}, training(gap))
+
+
+def batch(rows, given=None, edges=()):
+    given = pd.DataFrame(given, index=range(max(rows.index) + 1))
+    no_low = None if edges is None else pd.Series("edge", index=edges)
+    return Batch(given, given.index + 2, rows, pd.Series(), no_low_call=no_low)
+
+
+def acmg(model, gene, margin, id="new", edges=(), thresholds=None):
+    rows = pd.DataFrame({"gene": [gene], "id": [id]})
+    columns = AcmgColumns(model, thresholds or Thresholds(0.001, 0.999))
+    return columns(batch(rows, edges=edges), pd.Series([expit(margin)])).iloc[0]
+
+
+def test_a_score_that_knows_only_the_gene_is_no_evidence():
+    rows = training(gap=0.01)
+    pooled = evidence_thresholds(rows["score"].to_numpy(), rows["label"].to_numpy())
+    assert pooled.pathogenic
+    assert pooled.benign
+    assert EvidenceScale.fit(rows).thresholds == EvidenceThresholds({}, {})
+
+
+def test_the_same_score_is_graded_against_its_own_gene():
+    model = stored()
+    assert acmg(model, "MYH7", 0)["evidence"].startswith("BP4")
+    assert acmg(model, "SCN5A", 0)["evidence"] == "PP3_moderate"
+    assert acmg(model, "MYH7", 3)["evidence"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("model", "case", "why"),
+    [
+        (stored(), {"gene": "PLN"}, "under 5 training variants"),
+        (stored(), {"id": "7"}, "trained on this"),
+        (stored(), {"edges": [0]}, "splicing"),
+        (stored(), {"edges": None}, "splicing"),
+        (stored(), {"thresholds": Thresholds(0.1, 0.4)}, "contradicts the call"),
+        (stored(("not DCM-causing", *CALLS[1:])), {}, "syndrome model"),
+    ],
+)
+def test_bp4_is_withheld_where_it_would_mislead(model, case, why):
+    result = acmg(model, **{"gene": "MYH7", "margin": 0} | case)
+    assert result["evidence"] == "none"
+    assert why in result["evidence_note"]
+
+
+def test_an_exon_edge_keeps_its_pp3():
+    assert acmg(stored(), "SCN5A", 0, edges=[0])["evidence"] == "PP3_moderate"
+
+
+def test_overlaps_name_the_criteria_that_share_the_neighbours_labels():
+    def variants(*changes):
+        return pd.DataFrame(
+            {"gene": "MYH7", "id": "new", "HGVSc": f"c.{3 * residue}A>{base}"}
+            | {"HGVSp": f"p.Lys{residue}Asn", "gnomAD_AF": np.nan, "exon_edge": False}
+            for residue, base in changes
+        )
+
+    known = variants((100, "C"), (105, "C"), (300, "C"), (500, "C"))
+    transformer = ExtendedFeatures(["pathogenic_density_3"], Landscape.of(known))
+    columns = AcmgColumns(stored(transformer=transformer.fit(known, [1, 1, 1, 0])), Thresholds())
+    rows = variants((100, "T"), (300, "T"), (310, "T"), (311, "T"), (300, "C"), (500, "T"))
+    overlaps = columns(batch(rows), pd.Series(0.5, index=rows.index))["overlaps"]
+    assert overlaps.fillna("").tolist() == ["PM1 PM5", "PM5", "PM1", "", "", ""]
+
+
+def posteriors(prior, segregation, given=None):
+    rows = pd.DataFrame(index=[0, 2])
+    restate = Posterior.of(stored(), prior, segregation)
+    return restate(batch(rows, given), pd.Series([0.9, 0.5], index=rows.index))[
+        "posterior"
+    ].tolist()
+
+
+def test_the_prior_and_the_segregation_ratio_follow_bayes_rule():
+    assert posteriors(0.5, None) == pytest.approx([0.9, 0.5])
+    assert posteriors(0.1, None) == pytest.approx([0.5, 0.1])
+    assert posteriors(None, 3) == pytest.approx([27 / 28, 0.75])
+    assert posteriors(0.1, "lr", {"LR": ["", "unscored", "9"]}) == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("cell", ["-1.2", "0", "many"])
+def test_a_bad_ratio_is_refused_with_its_row(cell):
+    with pytest.raises(InputError, match="row 4"):
+        posteriors(None, "lr", {"lr": ["2", "2", cell]})
+
+
+@pytest.mark.parametrize(
+    ("prior", "ratio"), [(0, None), (1, None), (np.nan, None), (None, 0), (None, np.inf)]
+)
+def test_impossible_priors_and_ratios_are_refused(prior, ratio):
+    with pytest.raises(ConfigError, match="must be above 0"):
+        Posterior.of(stored(), prior, ratio)
+
+
+def test_an_uncalibrated_model_is_restated_with_a_warning(caplog):
+    model = stored()
+    Posterior.of(replace(model, model=replace(model.model, calibrator=Calibrator())), 0.1, None)
+    assert "not calibrated" in caplog.text
