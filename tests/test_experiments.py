@@ -5,7 +5,9 @@ from support import TINY
 
 import cbexp
 
-EXPERIMENTS = sorted(path.stem for path in (Path(__file__).parents[1] / "experiments").glob("*.yaml"))
+EXPERIMENTS = sorted(
+    path.stem for path in (Path(__file__).parents[1] / "experiments").glob("*.yaml")
+)
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)

@@ -15,7 +15,9 @@ def test_an_installed_wheel_runs_quickstart_elsewhere_without_a_network(tmp_path
     subprocess.check_call([*uv, "build", "--out-dir", tmp_path, Path(__file__).parents[1]])
     subprocess.check_call([*uv, "venv", "--python", sys.executable, "clean"])
     python = next(Path("clean").glob("*/python*")).absolute()
-    subprocess.check_call([*uv, "pip", "install", "-p", python, "--no-deps", *tmp_path.glob("*.whl")])
+    subprocess.check_call(
+        [*uv, "pip", "install", "-p", python, "--no-deps", *tmp_path.glob("*.whl")]
+    )
     # The libraries are lent by path, which leaves out this checkout's editable install.
     (packages,) = Path("clean").glob("**/site-packages")
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))

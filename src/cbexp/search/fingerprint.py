@@ -6,6 +6,7 @@ import hashlib
 import json
 import platform
 import sys
+import uuid
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -56,11 +57,13 @@ def estimator_code_hash(estimator: Any) -> str:
 
 
 def _package_hash(name: str) -> str:
-    module = sys.modules[name]
-    file = Path(getattr(module, "__file__", None) or ".")
-    if "site-packages" in file.parts and hasattr(module, "__version__"):
+    module: Any = sys.modules.get(name)
+    if not getattr(module, "__file__", None) and not hasattr(module, "__path__"):
+        # Code typed into a notebook has no file to show that it is unchanged.
+        return uuid.uuid4().hex
+    is_package = hasattr(module, "__path__")
+    folder = Path(next(iter(module.__path__))) if is_package else Path(module.__file__).parent
+    if "site-packages" in folder.parts and hasattr(module, "__version__"):
         return f"{name} {module.__version__}"
-    sources = [
-        path for folder in getattr(module, "__path__", ()) for path in Path(folder).rglob("*.py")
-    ]
-    return _hash_sources(sorted(sources) or [path for path in [file] if path.is_file()])
+    # A single module may well import the ones beside it.
+    return _hash_sources(sorted(folder.glob("**/*.py" if is_package else "*.py")))

@@ -31,6 +31,10 @@ class Failure:
     cause: str
     trace: str = ""
 
+    @classmethod
+    def of(cls, error: Exception) -> Failure:
+        return cls(describe_error(error), "".join(traceback.format_exception(error)))
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -60,7 +64,7 @@ def _work(
         with threadpool_limits(1):
             return tag, run_unit(recipe, fold, unseen)
     except Exception as error:  # One cell's fault must not stop the others.
-        return tag, Failure(describe_error(error), traceback.format_exc())
+        return tag, Failure.of(error)
 
 
 @dataclass

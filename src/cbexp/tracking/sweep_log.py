@@ -71,8 +71,8 @@ class SweepLog:
         return fingerprint in self.earlier and self.earlier[fingerprint].status == records.FINISHED
 
     @contextmanager
-    def cell(self, name: str, fingerprint: str, position: int, *, failed: bool) -> Iterator[Entry]:
-        """Write one cell's run. It counts as finished only once all of it is stored."""
+    def cell(self, name: str, fingerprint: str, position: int) -> Iterator[Entry]:
+        """Write one cell's run. It ends only once all is stored, and an `error` tag fails it."""
         client = self.store.client
         if fingerprint in self.earlier:
             run_id = self.earlier[fingerprint].run_id
@@ -90,6 +90,7 @@ class SweepLog:
         self._unclosed.add(run_id)
         with writing(self.store, run_id) as entry:
             yield entry
+        failed = "error" in entry.tags
         client.set_terminated(run_id, records.FAILED if failed else records.FINISHED)
         self._unclosed.remove(run_id)
         self.failed |= failed

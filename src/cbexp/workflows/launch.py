@@ -50,10 +50,10 @@ def launch(plan: Plan) -> pd.DataFrame:
 
 
 def _log_cell(log: SweepLog, outcome: Outcome, key: str, position: int) -> None:
-    if outcome.failure:
-        logger.error("%s failed: %s", outcome.cell.name, outcome.failure.cause)
-    with log.cell(outcome.cell.name, key, position, failed=bool(outcome.failure)) as entry:
+    with log.cell(outcome.cell.name, key, position) as entry:
         record_outcome(entry, outcome)
+    if "error" in entry.tags:
+        logger.error("%s failed: %s", outcome.cell.name, entry.tags["error"])
 
 
 def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:

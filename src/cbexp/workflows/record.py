@@ -19,7 +19,7 @@ from cbexp.search.cell import Cell
 from cbexp.search.fingerprint import code_hash, library_versions
 from cbexp.search.measures import run_metrics
 from cbexp.search.predictions import baselines, diagnostic_tables, predictions_table, training_table
-from cbexp.search.schedule import Outcome
+from cbexp.search.schedule import Failure, Outcome
 from cbexp.tracking import pyfunc
 from cbexp.tracking.records import MODEL_ARTIFACT, REFERENCE, STORED_MODEL
 from cbexp.tracking.sweep_log import Entry
@@ -27,12 +27,22 @@ from cbexp.workflows.parts import study_named
 
 
 def record_outcome(entry: Entry, outcome: Outcome) -> None:
+    _describe(entry, outcome.cell)
+    failure = outcome.failure
+    if failure is None:
+        try:
+            _record_results(entry, outcome)
+        except OSError:
+            raise
+        except Exception as error:  # One cell's fault must not stop the others.
+            failure = Failure.of(error)
+    if failure:
+        entry.tags["error"] = failure.cause
+        (entry.folder / "error.txt").write_text(failure.trace, encoding="utf-8")
+
+
+def _record_results(entry: Entry, outcome: Outcome) -> None:
     cell = outcome.cell
-    _describe(entry, cell)
-    if outcome.failure:
-        entry.tags["error"] = outcome.failure.cause
-        (entry.folder / "error.txt").write_text(outcome.failure.trace, encoding="utf-8")
-        return
     final = outcome.results[-1]
     predictions = predictions_table(cell, outcome.results)
     study = study_named(cell.config["grouping"]["study"])
