@@ -61,6 +61,14 @@ def test_an_expected_name_tells_the_header_from_a_title_of_equal_width():
     assert table.to_dict() == {"Variant": {3: "KCNQ1:G316A"}}
 
 
+def test_the_sheet_with_the_data_is_read_and_not_its_cover(caplog):
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"Read me": list("abcd")}).to_excel(book, sheet_name="cover", index=False)
+        pd.DataFrame({"Variant": ["x"]}).to_excel(book, sheet_name="data", index=False)
+    assert list(read_table(Path("a.xlsx"), expect=["variant"])["Variant"]) == ["x"]
+    assert "Only 'data' is read" in caplog.text
+
+
 def test_chunks_keep_row_numbers(monkeypatch):
     monkeypatch.setattr(tables, "_CHUNK_CELLS", 4)
     chunks = list(read_chunks(saved("a,b\n" + "".join(f"{i},x\n" for i in range(2, 9)))))
@@ -129,6 +137,7 @@ def test_columns_are_found_whatever_their_case_unless_two_fit():
         (["1,234", "0,5"], [1.234, 0.5]),
         (["1,234", "0.5"], [1234, 0.5]),
         (["1,234", "2,604,690"], [1234, 2604690]),
+        (["2.604.690", "1.234,5", "12\u00a0345"], [2604690, 1234.5, 12345]),
         (["1e-3", "+2"], [0.001, 2]),
         (["1,234", "7"], "f, row 0: x '1,234' could be thousands or a fraction"),
         (["0,5", "1.234"], "f, row 1: x '1.234' could be thousands"),

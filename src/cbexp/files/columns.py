@@ -15,6 +15,7 @@ DECIMAL_COMMA = "decimal_comma"
 """The key in a table's `attrs` that is true when its file was separated by semicolons."""
 
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_SPACES = "[ \u00a0\u202f]"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:%s[0-9]{3})+"
 
 
@@ -81,7 +82,7 @@ def parse_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     elif (plain := _plain_numbers(column)) is not None:
         values, faulty = plain, unclear
     else:
-        text = texts(column).str.replace("−", "-")
+        text = _without_clear_grouping(texts(column).str.replace("−", "-"))
         text, unclear = _with_decimal_points(text, column.attrs.get(DECIMAL_COMMA, False))
         values = _cast(text.where(text.str.fullmatch(_NUMBER) & ~unclear))
         faulty = text.notna() & ~np.isfinite(values)
@@ -109,6 +110,15 @@ def _plain_numbers(column: pd.Series) -> pd.Series | None:
 
 def _cast(text: pd.Series) -> pd.Series:
     return text.astype("float64[pyarrow]").astype("float64")
+
+
+def _without_clear_grouping(text: pd.Series) -> pd.Series:
+    """Drop thousands separators that can be nothing else: spaces, and points as in `1.234,5`."""
+    spaced = text.str.fullmatch(_GROUPED % _SPACES + r"(?:[.,][0-9]+)?")
+    pointed = text.str.fullmatch(_GROUPED % r"\." + r"(?:\.[0-9]{3}|,[0-9]+)")
+    if spaced.any():
+        text = text.mask(spaced, text.str.replace(_SPACES, "", regex=True))
+    return text.mask(pointed, text.str.replace(".", "")) if pointed.any() else text
 
 
 def _with_decimal_points(text: pd.Series, semicolons: bool) -> tuple[pd.Series, pd.Series]:

@@ -7,11 +7,12 @@ import datetime
 import logging
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from cbexp.errors import InputError
+from cbexp.files.columns import column_key
 from cbexp.files.formulas import unescape_cell
 from cbexp.files.text import MAX_LINE, format_of, read_lines
 
@@ -65,8 +66,8 @@ def _split(lines: Iterator[str], separator: str, path: Path) -> Iterator[Record]
         raise InputError(f"{path}, row {number + 1}: {error}.") from error
 
 
-def workbook_records(path: Path) -> Iterator[Record]:
-    """The records of the first visible sheet that holds anything."""
+def workbook_records(path: Path, expected: Collection[str]) -> Iterator[Record]:
+    """The records of the first visible sheet with an `expected` column key, or else the largest."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -79,6 +80,9 @@ def workbook_records(path: Path) -> Iterator[Record]:
     except (OSError, CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {path} as an Excel workbook: {error}.") from error
     if len(sheets) > 1:
+        tops = ((sheet, chain(*sheet.to_python(nrows=20))) for sheet in sheets)
+        fitting = [sheet for sheet, cells in tops if any(column_key(c) in expected for c in cells)]
+        sheets[0] = fitting[0] if fitting else max(sheets, key=lambda s: s.height * s.width)
         logger.warning("%s has several sheets. Only '%s' is read.", path, sheets[0].name)
     for row in sheets[0].iter_rows() if sheets else ():
         yield [cell if type(cell) is str else _as_text(cell) for cell in row]

@@ -67,20 +67,19 @@ def read_chunks(
         return
     if form in _OTHER_SHEETS:
         raise InputError(f"{path}: save it as .xlsx or .csv.")
-    is_workbook = form in _WORKBOOKS
-    records, separator = (
-        (workbook_records(path), "") if is_workbook else text_records(path, max_size)
-    )
-    for chunk in _chunks(records, expect, path):
+    expected = set(map(column_key, expect))
+    if form in _WORKBOOKS:
+        records, separator = workbook_records(path, expected), ""
+    else:
+        records, separator = text_records(path, max_size)
+    for chunk in _chunks(records, expected, path):
         chunk.attrs[DECIMAL_COMMA] = separator == ";"
         yield chunk
 
 
-def _chunks(
-    records: Iterator[Record], expect: Collection[str], path: Path
-) -> Iterator[pd.DataFrame]:
+def _chunks(records: Iterator[Record], expected: set[str], path: Path) -> Iterator[pd.DataFrame]:
     head = list(islice(records, HEAD_ROWS))
-    top = _header_position(head, expect, path)
+    top = _header_position(head, expected, path)
     names = _column_names(head[top], head[top + 1 :], path)
     below, first = chain(head[top + 1 :], records), top + 2
     size = max(1, _CHUNK_CELLS // len(names))
@@ -92,8 +91,8 @@ def _chunks(
         first += size
 
 
-def _header_position(head: list[Record], expect: Collection[str], path: Path) -> int:
-    """The first row that holds an expected name, or else the first that is as full as a header."""
+def _header_position(head: list[Record], expected: set[str], path: Path) -> int:
+    """The early row with most expected names, or else the first that is as full as a header."""
     filled = {
         position: cells
         for position, record in enumerate(head)
@@ -103,10 +102,9 @@ def _header_position(head: list[Record], expect: Collection[str], path: Path) ->
         raise InputError(f"{path} is empty.")
     usual = float(np.median([len(cells) for cells in filled.values()]))
     wide = [position for position, cells in filled.items() if 2 * len(cells) > usual]
-    expected = set(map(column_key, expect))
-    for position in wide[:20] if expected else ():
-        if expected & set(map(column_key, filled[position])):
-            return position
+    named = {at: len(expected.intersection(map(column_key, filled[at]))) for at in wide[:20]}
+    if any(named.values()):
+        return max(named, key=named.__getitem__)
     # A line such as "Exported,2024-05-01" is narrower than the table and stands apart from it.
     apart = [at for at in wide[:-1] if len(filled[at]) < usual and at + 1 not in filled]
     return next(position for position in wide if position not in apart)

@@ -1,0 +1,85 @@
+"""Scoring: a cold start beside opening the store, all variants in memory, and a large VCF."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from jobs import CBEXP, command, measured, scratch_folder
+
+import cbexp
+from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
+
+OPEN_STORE = "import mlflow; mlflow.MlflowClient('sqlite:///mlruns/mlflow.db').search_experiments()"
+ONE_VARIANT = [*CBEXP, "predict", "KCNQ1:c.947G>C", "--model", "arrhythmia"]
+REPEATS = 3
+CARDIAC_RECORDS = 1000
+
+
+def cold_start() -> None:
+    jobs = {"open the store": [sys.executable, "-c", OPEN_STORE], "one variant": ONE_VARIANT}
+    command(*ONE_VARIANT)  # Fills the table cache, as any earlier use does.
+    seconds: dict[str, list[float]] = {title: [] for title in jobs}
+    for _ in range(REPEATS):
+        for title, words in jobs.items():
+            with measured() as cost:
+                command(*words)
+            seconds[title].append(cost.cpu)
+    for title, costs in seconds.items():
+        print(f"Cold start, {title}: {statistics.median(costs):.1f} s")
+
+
+def in_memory() -> None:
+    stored, features = cbexp.load_model("arrhythmia"), catalogue_features("arrhythmia")
+    jobs = {
+        "features to calls": lambda: stored.model.predict(features),
+        "with every output column": lambda: cbexp.predict(None, stored),
+    }
+    for title, job in jobs.items():
+        job()
+        with measured() as cost:
+            for _ in range(REPEATS):
+                job()
+        print(f"{len(features):,} variants, {title}: {cost.cpu / REPEATS * 1e3:.0f} ms")
+
+
+def write_genome(path: Path, records: int) -> None:
+    """Evenly spaced variants on chromosome 4, and a few that the model scores."""
+    cardiac = catalogue("arrhythmia").sample(CARDIAC_RECORDS, random_state=0).sort_index()
+    line = "{}\t{}\t.\t{}\t{}\t50\tPASS\tDP=31;AF=0.5\tGT:DP\t0/1:31\n".format
+    with path.open("w", encoding="utf-8") as file:
+        file.write("##fileformat=VCFv4.2\n##reference=GRCh37\n")
+        file.write("#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tP1\n")
+        file.writelines(line(4, 30 * at, "A", "G") for at in range(1, records - len(cardiac) + 1))
+        file.writelines(line(*row) for row in cardiac[["CHROM", "POS", "REF", "ALT"]].to_numpy())
+
+
+def large_vcf(records: int, output: str) -> None:
+    write_genome(Path("genome.vcf"), records)
+    words = [*CBEXP, "predict", "genome.vcf", "--model", "arrhythmia", "-o", output]
+    _, status, usage = os.wait4(subprocess.Popen(words).pid, 0)
+    if status:
+        raise SystemExit("cbexp predict failed.")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    seconds = usage.ru_utime + usage.ru_stime
+    print(f"{records:,} records to {output}: {seconds:.0f} s, at most {megabytes:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=5_000_000)
+    parser.add_argument("--output", default="scored.vcf")
+    arguments = parser.parse_args()
+    with scratch_folder():
+        quick = ["search=quick", "+algorithm.estimator.nu=0.435", "evaluate.holdout=false"]
+        cbexp.sweep("grouping=arrhythmia", "compute.workers=1", *quick)
+        cbexp.promote(force=True, reason="a benchmark")
+        cold_start()
+        large_vcf(arguments.records, arguments.output)
+        in_memory()
+
+
+if __name__ == "__main__":
+    main()

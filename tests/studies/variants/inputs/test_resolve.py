@@ -1,0 +1,230 @@
+import gzip
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cbexp.errors import ConfigError, InputError
+from cbexp.studies.variants.genes import GENES
+from cbexp.studies.variants.inputs import reasons, vcf
+from cbexp.studies.variants.inputs.resolve import Resolver, resolve_variants
+from cbexp.studies.variants.inputs.sources import open_source
+from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
+
+G316A = "11_2604690_G_C"
+HEADING = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+
+
+@pytest.fixture(scope="module")
+def every(shared_data):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
+        table = pd.concat([catalogue("cm"), catalogue("arrhythmia")])
+    return table.drop_duplicates("id").reset_index(drop=True)
+
+
+@pytest.fixture(scope="module")
+def resolve(every):
+    resolvers = {name: Resolver(every, GENES, name) for name in (None, "paper", "mane")}
+
+    def run(source, build=None, transcript=None):
+        pieces = resolvers[transcript].resolve(open_source(source), build)
+        return pd.concat([piece.variants for piece in pieces], ignore_index=True)
+
+    return run
+
+
+def outcomes(results):
+    return list(results["id"].fillna(results["reason"].str.replace(":.*", "", regex=True)))
+
+
+def saved(content, name="in.csv"):
+    Path(name).write_text(content, encoding="utf-8")
+    return Path(name)
+
+
+def records(*rows):
+    return "".join("{}\t{}\t.\t{}\t{}\t.\t.\t.\n".format(*row.split()) for row in rows)
+
+
+@pytest.mark.parametrize(("build", "position"), [("GRCh37", "POS"), ("GRCh38", "POS38")])
+def test_every_variant_is_found_on_the_build_that_its_file_shows(every, resolve, build, position):
+    results = resolve(every[["CHROM", position, "REF", "ALT"]].rename(columns={position: "POS"}))
+    assert len(every) == 94_541
+    assert list(results["id"]) == list(every["id"])
+    assert set(results["build"]) == {build}
+
+
+def test_every_variant_is_found_by_its_names_on_the_papers_transcript(every, resolve):
+    assert list(resolve(list(every["HGVSc"]))["id"]) == list(every["id"])
+    proteins = every["HGVSp"].drop_duplicates().to_numpy()
+    results = resolve(proteins)
+    found = pd.Series(proteins[results["row"] - 1], index=results["id"])
+    assert found.sort_index().to_dict() == every.set_index("id")["HGVSp"].to_dict()
+
+
+def test_a_bare_name_in_the_two_renumbered_genes_is_never_another_variant(every, resolve):
+    both = every[every["gene"].isin(["TNNT2", "SCN5A"])].reset_index(drop=True)
+    change = both["HGVSc"].str.extract(r"c\.(?P<at>\d+)(?P<bases>.*)").astype({"at": int})
+    shifted = change["at"] > both["gene"].map({"TNNT2": 67, "SCN5A": 3228})
+    on_mane = change["at"] + shifted * both["gene"].map({"TNNT2": 30, "SCN5A": -3})
+    has_name = ~((both["gene"] == "SCN5A") & change["at"].between(3229, 3231))
+    names = list((both["gene"] + ":c." + on_mane.astype("str") + change["bases"])[has_name])
+    assert outcomes(resolve(names, transcript="mane")) == list(both["id"][has_name])
+    expected = both["id"].mask(shifted, reasons.NEEDS_TRANSCRIPT)[has_name]
+    assert outcomes(resolve(names)) == list(expected)
+
+
+def test_numbering_and_builds_agree_with_clinvar(every, resolve):
+    pairs = {
+        "NM_001276345.2(TNNT2):c.305G>A (p.Arg102Gln)": "NC_000001.11:g.201365297C>T",
+        "NM_001276345.2(TNNT2):c.266T>A (p.Ile89Asn)": "NM_001001430.2:c.236T>A",
+        "NM_000258.3(MYL3):c.447G>T (p.Met149Ile)": "GRCh37:3-46900999-C-A",
+        "NM_198056.3:c.1619A>G": "GRCh38:3-38603983-T-C",
+        "NM_001001430.2:c.391C>T": "GRCh38:1-201364366-G-A",
+    }
+    assert outcomes(resolve(list(pairs))) == outcomes(resolve(list(pairs.values())))
+    assert resolve(list(pairs))["id"].notna().all()
+    fetal_exon = ["NM_001276345.2:c.80G>T", "NM_001276345.2:p.Glu23Lys", "NM_001276345:p.Glu33Asp"]
+    assert set(outcomes(resolve(fetal_exon))) == {reasons.NOT_RARE_MISSENSE}
+    # ClinVar has c.4719 at 38595864 and 38554373, so the base before it lies one further on.
+    row = every[every["HGVSc"].str.contains("ENST00000333535.4:c.4718")].iloc[0]
+    assert (row["POS"], row["POS38"]) == (38_595_865, 38_554_374)
+
+
+def test_the_126_variants_that_fit_both_builds_need_the_build(every, resolve):
+    on_38 = (
+        every["CHROM"]
+        + "_"
+        + every["POS38"].astype("str")
+        + "_"
+        + every["REF"]
+        + "_"
+        + every["ALT"]
+    )
+    doubtful = on_38.isin(every["id"])
+    assert doubtful.sum() == 126
+    with pytest.raises(InputError, match="Give --build"):
+        resolve(list(on_38[doubtful]))
+    assert outcomes(resolve(list(on_38[doubtful]), "hg38")) == list(every["id"][doubtful])
+    assert outcomes(resolve(["3-38603983-T-C", "11-2583460-G-C"])) == ["3_38645474_T_C", G316A]
+
+
+def test_a_build_that_is_mixed_or_contradicted_is_refused(resolve):
+    with pytest.raises(InputError, match="1 rows fit only GRCh37, 1 only GRCh38"):
+        resolve(["11-2604690-G-C", "11-2583460-G-C"])
+    with pytest.raises(InputError, match="said to be on GRCh37"):
+        resolve(["3-38603983-T-C", "11-2583460-G-C"], "37")
+    path = saved("##reference=GRCh38\n" + HEADING + records("3 38603983 T C"), "in.vcf")
+    assert outcomes(resolve(path)) == ["3_38645474_T_C"]
+    with pytest.raises(InputError, match="says that it is on GRCh38, but --build says GRCh37"):
+        resolve(path, "37")
+    with pytest.raises(ConfigError, match="must be GRCh37"):
+        resolve(path, "hg18")
+
+
+def test_a_chance_fit_among_mismatches_does_not_choose_the_build(resolve):
+    with pytest.raises(InputError, match="3 have another reference base"):
+        resolve(["11-2604690-G-C", "11-2604690-A-C", "11-2604689-T-C", "11-2604689-A-C"])
+
+
+def test_each_alt_of_a_vcf_has_its_own_result_across_chunks(resolve, monkeypatch):
+    monkeypatch.setattr(vcf, "_CHUNK_RECORDS", 2)
+    rows = [
+        "chr11 2604690 g c,GT,*",
+        "11 2604689 GGA GCA,AAA,G",
+        "11 2604690 A C",
+        "11 2500000 A C",
+    ]
+    text = "##fileformat=VCFv4.2\n" + HEADING + records(*rows, "2 5 A <DEL>", "11 x G C")
+    Path("in.vcf.gz").write_bytes(gzip.compress(text.replace("\n", "\r\n").encode()))
+    results = resolve(Path("in.vcf.gz"))
+    assert list(results["row"]) == [3, 3, 3, 4, 4, 4, 5, 6, 7, 8]
+    assert outcomes(results) == [
+        *[G316A, reasons.NOT_SNV, reasons.NOT_SNV] * 2,
+        *(reasons.MISMATCH, reasons.NOT_RARE_MISSENSE, reasons.OUTSIDE, reasons.UNREADABLE),
+    ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Alt,Ref,Position,Chromosome\n c , g ,2604690,chr11\n",
+        "Clinic list\n\nCHROM;POS;REF;ALT\n11;2604690;G;C\n",
+        "chrom,pos,ref,alt,assembly\n11,2583460,G,C,GRCh38\n",
+        "chrom,pos_hg38,ref,alt\n11,2583460,G,C\n",
+        "chrom,pos,ref,alt,gene,hgvs_c\n.,.,.,.,kcnq1,c.947G>C\n",
+        "id,Gene,cDNA\nP1,KCNQ1,G947C\n",
+        "Gene,Protein change\nKCNQ1,G316A\n",
+        "gene,variant\nKCNQ1,p.(Gly316Ala)\n",
+        "name,HGVS\nAnn,NM_000218.3:c.947G>C\n",
+        "gene,key\nKCNQ1,11_2604690_G_C\n",
+        "# from the clinic\nKCNQ1:G316A\n",
+        "#Uploaded_variation\tLocation\tAllele\nrs1\t11:2604690\tC\n",
+    ],
+)
+def test_a_table_is_read_in_any_usual_layout(resolve, content):
+    assert outcomes(resolve(saved(content))) == [G316A]
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        ("chr,start,end,ref,alt\n11,2604689,2604690,G,C\n", reasons.UNREADABLE),
+        ("chr,start,end,ref,alt\n11,2604690,2604690,-,C\n", reasons.NOT_SNV),
+        ("chrom,pos,ref,alt,build\n11,2604690,G,C,hg18\n", reasons.UNREADABLE),
+        ("chrom,pos,ref,alt\n11,2604690.5,G,C\n", reasons.UNREADABLE),
+        ("Location\tAllele\n11:2604690-2604691\tC\n", reasons.NOT_SNV),
+        ("gene,transcript,cdna\nKCNQ1,NM_181798.1,c.947G>C\n", reasons.OTHER_TRANSCRIPT),
+        ("gene,cdna,protein\nKCNQ1,c.947G>C,p.Gly316Glu\n", reasons.MISMATCH),
+        ("variant\nrs1\n", reasons.UNREADABLE),
+    ],
+)
+def test_a_row_that_could_be_misread_gets_a_reason(resolve, content, reason):
+    assert outcomes(resolve(saved(content))) == [reason]
+
+
+def test_a_file_that_is_no_list_of_variants_is_refused(resolve):
+    with pytest.raises(InputError, match=r"in\.csv names no variants"):
+        resolve(saved("a,b\n1,2\n"))
+    with pytest.raises(InputError, match=r"in\.vcf, row 3: a record needs 8 columns"):
+        resolve(saved(HEADING + records("11 5 G C") + "11\t26", "in.vcf"))
+
+
+CELLS = ["11", "2604690", "G", "C", "c,T", "", ".", "-1", "1e400", "KCNQ1", "c.947G>C", "9" * 30]
+COLUMNS = ["chrom", "pos", "ref", "alt", "gene", "cdna", "id", "location", "allele"]
+
+
+@given(st.lists(st.sampled_from(COLUMNS), unique=True, min_size=2), st.data())
+def test_every_row_of_any_table_comes_back_in_order(resolve, columns, data):
+    cells = st.lists(st.sampled_from(CELLS), min_size=len(columns), max_size=len(columns))
+    table = pd.DataFrame(data.draw(st.lists(cells, max_size=4)), columns=columns)
+    try:
+        results = resolve(table, "37")
+    except InputError as error:
+        assert "names no variants" in str(error)
+        return
+    assert list(results["row"].unique()) == list(range(1, len(table) + 1))
+    assert (results["id"].isna() == results["reason"].notna()).all()
+
+
+def test_info_keys_of_a_clinvar_vcf_become_columns(published_data):
+    path = published_data / "formats/clinvar_grch38_slice.vcf"
+    (piece,) = resolve_variants(path, ["arrhythmia"], info=["CLNSIG", "ABSENT"])
+    assert piece.given["CLNSIG"][0] == "Uncertain_significance"
+    assert piece.given["ABSENT"].isna().all()
+
+
+def test_exon_edges_are_three_bases_on_each_side_of_a_junction(every):
+    gene = every[every["gene"] == "MYBPC3"]
+    cdna = gene["HGVSc"].str.extract(r"c\.(\d+)")[0].astype(int)
+    near = cdna.between(1080, 1100)
+    assert set(cdna[near & gene["exon_edge"]]) == set(cdna[cdna.between(1088, 1093)])
+
+
+def test_cm_features_fall_back_to_the_other_tables(published_data, every, caplog):
+    genes = every.set_index("id")["gene"].reindex(catalogue_features("cm").index)
+    assert ((genes == "SCN5A").sum(), (genes.dropna() != "SCN5A").sum()) == (13_345, 580)
+    assert "cm_all_rare_mutation.RData is not available" in caplog.text
