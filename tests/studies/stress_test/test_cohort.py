@@ -1,0 +1,131 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cbexp.config import expand
+from cbexp.errors import ConfigError, InputError
+from cbexp.studies.stress_test import study
+from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
+
+TABLE = """\
+patient,label,age,sex,height,cardiologist_percent,symptoms,date
+a,1,71,1,180,80,typical,2011-03-01
+b,0,48,2,165,15,none,2012-03-01
+c,0,55,2,,1,atypical,2013-03-01
+d,1,66,1,172,60,dyspnoea,2014-03-01
+"""
+
+
+def load(tmp_path, table=TABLE, *overrides):
+    (tmp_path / "cohort.csv").write_text(table, encoding="utf-8")
+    (cell,) = expand(["grouping=stress_test", "grouping.path=cohort.csv", *overrides])
+    return study.load(cell.values)
+
+
+def edited(**columns):
+    return pd.read_csv(io.StringIO(TABLE)).assign(**columns).to_csv(index=False)
+
+
+def test_columns_get_their_roles(tmp_path):
+    dataset = load(tmp_path)
+    assert (dataset.name, dataset.simulated) == ("cohort", False)
+    assert dataset.feature_names == ["age", "male", "height"]
+    assert dataset.frame["male"].tolist() == [1, 0, 0, 1]
+    assert dataset.frame["cardiologist"].tolist() == [0.8, 0.15, 0.01, 0.6]
+    assert dataset.frame["esc_2019"].tolist() == [0.52, 0.02, 0.06, 0.27]
+
+
+def test_table_as_a_spreadsheet_saves_it(tmp_path):
+    saved = """\
+Stress tests 2011-2014;;;;;;;
+
+Patient;fCAD;Age;SEX;Height;Cardiologist percent;Symptoms;Date
+a;Yes;71;Male;180,0;80%;Typical;2011/03/01
+;;;;;;;
+b;no;48;F;165,0;15 %;Asymptomatic;2012/03/01
+c;NO;55;female;n/a;1%;atypical;2013/03/01
+d;yes;66;m;172,0;60%;dyspnea;2014/03/01
+"""
+    frame = load(tmp_path, saved, "+grouping.columns.label=fCAD").frame
+    pd.testing.assert_frame_equal(frame, load(tmp_path).frame)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"height": [180, 1.65, 170, 172]}, "row 3: height '1.65' is outside 90 to 250 cm"),
+        ({"age": [71, 48, "old", 66]}, "row 4: age 'old' is not a finite number"),
+        ({"sex": [1, 0, 0, 1]}, "row 3: sex '0' is not one of .* call the column 'male'"),
+        ({"label": [1, 0, 2, 1]}, "row 4: label '2' is not one of"),
+        ({"label": [1, 0, None, 1]}, "row 4: label is empty"),
+        ({"cardiologist_percent": [0.8, 0.1, 0, 1]}, "row 2: .* is a fraction, not percent"),
+        ({"date": "01/02/2012"}, "row 2: date '01/02/2012' is not written year first"),
+        ({"part": ["train", "train", "cv", "test"]}, "row 4: a part cannot be called 'cv'"),
+        ({"part": ["train", "test"] * 2, "patient": list("aabc")}, "share their patient"),
+    ],
+)
+def test_faulty_row_is_named(tmp_path, columns, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, edited(**columns))
+
+
+def test_patients_must_be_identified(tmp_path):
+    with pytest.raises(InputError, match=r"no column 'patient'.*not recognised are: case"):
+        load(tmp_path, TABLE.replace("patient", "case"))
+
+
+def test_unknown_column_is_a_feature_only_when_asked_for(tmp_path, caplog):
+    table = edited(troponin=[1, 2, 3, 4], stenosis=[90, 0, 0, 70])
+    assert "troponin" not in load(tmp_path, table).frame
+    assert "not read: troponin, stenosis" in caplog.text
+    dataset = load(tmp_path, table, "features=available", "grouping.ignore=[stenosis]")
+    assert dataset.features["other"] == ("troponin",)
+
+
+def test_latest_dates_are_held_out_without_returning_patients(tmp_path):
+    assert load(tmp_path).frame["part"].tolist() == ["train"] * 3 + ["holdout"]
+    dataset = load(tmp_path, edited(patient=list("abca")), "grouping.holdout_from=2013-01-01")
+    assert dataset.frame["part"].tolist() == ["train", "train", "holdout"]
+    assert dataset.excluded == {"a#2": "the patient was tested before the hold-out began"}
+
+
+def test_external_cohort_may_reuse_patient_numbers(tmp_path):
+    (tmp_path / "other.csv").write_text(TABLE)
+    external = load(tmp_path, TABLE, "grouping.external=other.csv").part("external")
+    assert external["id"].tolist() == [f"external/{name}" for name in "abcd"]
+
+
+def test_ecg_algorithm_needs_records(tmp_path):
+    dataset = load(tmp_path)
+    transformer = study.transformer(dataset, expand(["grouping=stress_test"])[0].values)
+    with pytest.raises(ConfigError, match=r"reads ECGs|needs the extra"):
+        transformer.set_params(view="sequences")
+
+
+class TestRecords:
+    AT_REST = ("grouping.leads=[V6]", "grouping.resting=true")
+
+    @pytest.fixture(autouse=True)
+    def _records(self, write_record):
+        pytest.importorskip("wfdb")
+        lead = SimulatedRecord(0, 70, 0).render(["V6"])[0]
+        for number in range(3):
+            write_record({"V6": lead[5000 * number :][:5000]}, name=f"r{number}")
+        write_record({"V6": lead[:5000]}, name="copy_of_r0")
+        write_record({"V6": np.zeros(5000)}, name="flat")
+
+    def test_unusable_ecgs_are_left_out_and_reported(self, tmp_path, caplog):
+        dataset = load(tmp_path, edited(record=["r0.hea", "flat", None, "r1"]), *self.AT_REST)
+        assert dataset.frame["id"].tolist() == ["a", "d"]
+        assert dataset.excluded["c"] == "no record is named"
+        assert "row 3 (b): lead V6 is flat" in caplog.text
+
+    def test_one_ecg_under_two_names_cannot_cross_the_split(self, tmp_path):
+        with pytest.raises(InputError, match="share their record_hash"):
+            load(tmp_path, edited(record=["r0", "r1", "r2", "copy_of_r0"]), *self.AT_REST)
+
+    def test_wrong_settings_are_told_apart_from_bad_records(self, tmp_path):
+        with pytest.raises(InputError, match=r"no patient can be used.*too short.*grouping.resting"):
+            load(tmp_path, edited(record="r0"), "grouping.leads=[V6]")

@@ -1,0 +1,164 @@
+import tracemalloc
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+
+from cbexp.model.archive import pack, unpack
+from cbexp.studies.stress_test.collaborative import CollaborativeClassifier
+from cbexp.studies.stress_test.patients import Patients
+from cbexp.workflows.parts import stored_parts
+
+torch = pytest.importorskip("torch")
+
+from cbexp.studies.stress_test.network import training  # noqa: E402
+from cbexp.studies.stress_test.network.architectures import (  # noqa: E402
+    compact_network,
+    published_network,
+)
+from cbexp.studies.stress_test.network.attribution import expected_gradients  # noqa: E402
+from cbexp.studies.stress_test.network.classifier import NetworkClassifier  # noqa: E402
+
+
+@dataclass
+class Noise:
+    """In place of an ECG: noise whose middle is shifted by the label."""
+
+    seed: int
+    shift: float
+    count: int
+
+    def sequences(self):
+        noise = np.random.default_rng(self.seed).normal(size=(1, self.count, 5000))
+        noise[..., 1000:4000] += self.shift
+        return noise.astype(np.float32)
+
+
+def cohort(size, sequences=1):
+    rng, labels = np.random.default_rng(0), np.arange(size) % 2
+    ecgs = [Noise(row, label, sequences) for row, label in enumerate(labels)]
+    auxiliary = {"summed_stress_score": labels + 0.0, "stress_type": np.zeros(size)}
+    estimates = 0.2 + 0.2 * labels + 0.4 * rng.random(size)
+    return Patients(rng.normal(size=(size, 8)), ecgs, estimates, np.arange(size), auxiliary), labels
+
+
+def compact(**settings):
+    defaults = {"epochs": 2, "patience": None, "batch_size": 8, "random_state": 0}
+    return NetworkClassifier("compact", **defaults | settings)
+
+
+def test_published_network_has_the_published_sizes():
+    network = published_network().eval()
+    assert sum(weights.numel() for weights in network.parameters()) == 9_607_656
+    shapes = []
+    for layer in (network.ecg.stem, *(block.main for block in network.ecg.blocks)):
+        layer.register_forward_hook(lambda layer, given, output: shapes.append(output.shape[1:]))
+    outputs = network(torch.zeros(1, 1, 5000), torch.zeros(1, 8))
+    assert shapes == [(64, 4999), (128, 1250), (196, 313), (256, 79), (320, 16), (160, 4)]
+    assert [output.shape[1] for output in outputs.values()] == [1, 1, 1, 5]
+    network.start_at(0.34)
+    assert network.heads["label"][-1].bias.item() == pytest.approx(-0.66329, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_published_network_lowers_its_loss_in_a_few_steps():
+    patients, labels = cohort(4)
+    fitted = NetworkClassifier(epochs=6, patience=None, random_state=0).fit(patients, labels)
+    losses = [epoch["loss"] for epoch in fitted.history_]
+    assert max(losses[-2:]) < min(losses[:2])
+
+
+def test_loss_weighs_each_task_and_skips_unknown_targets():
+    outputs = {
+        "label": torch.zeros(2, 1),
+        "summed_rest_score": torch.tensor([[3.0], [100.0]]),
+        "stress_type": torch.zeros(2, 5),
+    }
+    targets = {
+        "label": torch.tensor([0.0, 1.0]),
+        "summed_rest_score": torch.tensor([1.0, np.nan]),
+        "stress_type": torch.tensor([0.0, 4.0]),
+    }
+    weights = {"summed_rest_score": 0.5, "summed_stress_score": 0.5, "stress_type": 0.75}
+    loss = training.multi_task_loss(outputs, targets, weights)
+    assert loss.item() == pytest.approx(np.log(2) + 0.5 * 2 + 0.75 * np.log(5))
+
+
+def test_score_is_the_mean_over_a_patients_sequences():
+    patients, labels = cohort(6, sequences=15)
+    fitted = compact(epochs=1).fit(patients, labels)
+    network = fitted.networks_[0].eval().cpu()
+    clinical = torch.tensor(patients.clinical[[4] * 15], dtype=torch.float32)
+    expected = network(torch.tensor(patients.sequences(4)), clinical)["label"].sigmoid().mean()
+    assert fitted.predict_proba(patients)[4, 1] == pytest.approx(expected.item(), abs=1e-6)
+
+
+def test_early_stopping_keeps_the_best_epoch():
+    patients, labels = cohort(20)
+    stopped = compact(epochs=50, patience=2).fit(patients, labels)
+    best = 1 + np.argmax([epoch["validation_pr_auc"] for epoch in stopped.history_])
+    assert len(stopped.history_) == best + 2
+    cut_short = compact(epochs=best, patience=2).fit(patients, labels)
+    np.testing.assert_allclose(stopped.predict_proba(patients), cut_short.predict_proba(patients))
+
+
+def test_weights_are_stored_as_safetensors():
+    from safetensors.numpy import load
+
+    patients, labels = cohort(8)
+    fitted = compact(members=2).fit(patients, labels)
+    assert "heads.label.0.bias" in load(fitted.to_state()["safetensors"][1])
+    restored = unpack(pack(fitted), stored_parts())
+    np.testing.assert_array_equal(restored.predict_proba(patients), fitted.predict_proba(patients))
+
+
+def test_memory_does_not_grow_with_the_patients():
+    def peak_bytes(size):
+        patients, labels = cohort(size, sequences=4)
+        tracemalloc.start()
+        compact(epochs=1).fit(patients, labels).predict_proba(patients)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    compact().fit(*cohort(4))  # torch loads more of itself on first use.
+    assert peak_bytes(100) < 1.2 * peak_bytes(25)
+
+
+def test_shap_values_add_up_to_the_change_in_log_odds():
+    torch.manual_seed(0)
+    network, (patients, _) = compact_network().eval(), cohort(2)
+    start, end = ((patients.sequences(row)[0], patients.clinical[row]) for row in (0, 1))
+    background = tuple(np.stack([part] * 64) for part in start)
+    signal, clinical = expected_gradients(network, end, background)
+    before, after = (
+        network(*(torch.tensor(part[None]).float() for part in inputs))["label"].item()
+        for inputs in (start, end)
+    )
+    assert signal.sum() + clinical.sum() == pytest.approx(after - before, abs=1e-4)
+
+
+class Memoriser(BaseEstimator):
+    """Knows the label of each patient that it was fitted on, and nothing else."""
+
+    def __init__(self, random_state=None):
+        self.random_state = random_state
+
+    def fit(self, patients, labels):
+        self.known_ = dict(zip(patients.identities, labels, strict=True))
+        return self
+
+    def predict_proba(self, patients):
+        scores = np.array([self.known_.get(identity, 0.5) for identity in patients.identities])
+        return np.column_stack([1 - scores, scores])
+
+
+def test_combination_sees_only_scores_of_unseen_patients():
+    patients, labels = cohort(100)
+    twice = np.tile(np.arange(100), 2)
+    combination = CollaborativeClassifier(Memoriser(), RandomForestClassifier(20), random_state=0)
+    network, forest, cardiologist = combination.fit(patients.take(twice), labels[twice]).weights_
+    assert network == 0
+    assert abs(forest) < 0.6 < 2 < cardiologist
