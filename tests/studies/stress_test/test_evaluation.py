@@ -59,7 +59,7 @@ def test_lead_is_measured_on_the_patients_whom_both_score():
     )
     assert (row["n"], row["value"], row["lead"]) == pytest.approx((300, theirs, ours - theirs))
     assert 0 < row["lead_low"] < row["lead"] < row["lead_high"]
-    assert row["stars"] == "***"
+    assert row["stars"] == 3
 
 
 def test_repeating_a_patient_does_not_narrow_the_interval():

@@ -86,7 +86,7 @@ def _compare(
     low, high = bootstrap_interval(lead, ever_positive, seed=seed)
     return row | {
         "ks_p": p_value,
-        "stars": "*" * sum(corrected < level for level in _STAR_LEVELS),
+        "stars": sum(corrected < level for level in _STAR_LEVELS),
         "lead": lead(np.ones(len(ever_positive))),
         "lead_low": low,
         "lead_high": high,
