@@ -127,5 +127,7 @@ class TestRecords:
             load(tmp_path, edited(record=["r0", "r1", "r2", "copy_of_r0"]), *self.AT_REST)
 
     def test_wrong_settings_are_told_apart_from_bad_records(self, tmp_path):
-        with pytest.raises(InputError, match=r"no patient can be used.*too short.*grouping.resting"):
+        with pytest.raises(
+            InputError, match=r"no patient can be used.*too short.*grouping.resting"
+        ):
             load(tmp_path, edited(record="r0"), "grouping.leads=[V6]")
