@@ -36,6 +36,7 @@ training:
 # What `cbexp promote` asks of the outer folds. A grouping's own `gates` take precedence.
 gates:
   beat: null           # comparators to lead on PR-AUC; null takes those of the selection rule
+  calls_judged: positive # or negative, for a model whose job is to rule out
   min_calls: 30        # positive (disease-causing) calls
   min_precision: 0.8   # of those calls, as a lower bound
   confidence: 0.95     # of the one-sided bounds

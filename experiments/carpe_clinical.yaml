@@ -12,4 +12,4 @@ search:
 hydra:
   sweeper:
     params:
-      algorithm: carpe_svm,carpe_logistic,carpe_tree,carpe_forest
+      algorithm: carpe/svm,carpe/logistic,carpe/tree,carpe/forest

@@ -2,7 +2,7 @@
 # The network, the forest and the cardiologist combined. The run reports each part beside the whole.
 defaults:
   - override /grouping: stress_test
-  - override /algorithm: carpe_combined
+  - override /algorithm: carpe/collaborative
   - override /thresholds: rule_out
 
 search:

@@ -1,5 +1,5 @@
 # @package _global_
-# The ECG models. With a GPU, add the published network: algorithm=carpe_network.
+# The ECG models. With a GPU, add the published network: algorithm=carpe/network.
 defaults:
   - override /grouping: stress_test
   - override /search: paper
@@ -13,4 +13,4 @@ search:
 hydra:
   sweeper:
     params:
-      algorithm: carpe_st_depression,carpe_median_beat,carpe_compact
+      algorithm: carpe/st_depression,carpe/median_beat,carpe/compact

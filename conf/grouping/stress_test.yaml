@@ -23,3 +23,8 @@ explain:
 
 selection:
   maximise: pr_auc
+
+# A stress-test model is used to spare patients imaging, so its rule-outs must be safe.
+gates:
+  calls_judged: negative
+  min_precision: 0.85

@@ -49,7 +49,6 @@ class Dataset:
         comparators: Existing scores, by column. Missing values stay missing.
         call_names: What a low, a middling and a high score are called.
         notes: Definitions that must travel with the results, such as what "seen" means.
-        excluded: For each id that was read but cannot be used, why.
         tables: What was found while loading, by the name of the CSV file that each run logs.
     """
 
@@ -67,7 +66,6 @@ class Dataset:
     call_names: tuple[str, str, str] = ("benign", "indeterminate", "disease-causing")
     simulated: bool = False
     notes: Mapping[str, str] = field(default_factory=dict)
-    excluded: Mapping[str, str] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -131,6 +129,7 @@ class Transformer(Protocol):
 
     The engine slices rows and never the output, so the output need not be an array. Training rows
     go through `fit_transform`, where a feature built from labels can leave out the row's own.
+    One that reads only some of the dataset's input columns picks them in `columns_read(columns)`.
     """
 
     def fit_transform(self, rows: pd.DataFrame, labels: Any, /) -> Any: ...
@@ -162,6 +161,7 @@ class Request:
         about: The model's `about.json`, with its `config` and its `features` by group.
         training: The fitted rows' `id`, `label`, `part` and strata.
         options: What the user set for this study, such as the genome `build`.
+        transformer: The model's own, as it was fitted.
     """
 
     source: Source | None
@@ -169,6 +169,7 @@ class Request:
     about: Mapping[str, Any]
     training: pd.DataFrame
     options: Mapping[str, Any] = field(default_factory=dict)
+    transformer: Any = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ def is_text(path: Path) -> bool:
     return format_of(path) not in (*_PARQUET, *_WORKBOOKS, *_OTHER_SHEETS)
 
 
-def read_table(path: Path, expect: Collection[str] = ()) -> pd.DataFrame:
+def read_table(path: Path | pd.DataFrame, expect: Collection[str] = ()) -> pd.DataFrame:
     """A whole table, of at most `MAX_ROWS`, `MAX_COLUMNS`, `MAX_CELLS` and `MAX_SIZE` characters.
 
     Args:

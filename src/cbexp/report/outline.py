@@ -18,6 +18,7 @@ from cbexp.report.sections import (
     variant_strata,
     variant_tools,
 )
+from cbexp.report.sections.stress_test import cohorts, decisions, network, subgroups
 from cbexp.report.style import styled
 from cbexp.tracking.records import FINISHED, KIND, RUN
 
@@ -33,6 +34,14 @@ SECTIONS: dict[str, Callable[[Results], Iterator[Block]]] = {
     "Seen against unseen": variant_strata.seen,
     "Genes": variant_strata.genes,
     "Along each protein": variant_strata.proteins,
+    "Patients": cohorts.patients,
+    "Subgroups": subgroups.subgroups,
+    "Ruling out": decisions.rule_out,
+    "Calibration by cohort": decisions.calibration,
+    "Training against test": decisions.training_against_test,
+    "External cohort": cohorts.external,
+    "What the network sees": network.attribution,
+    "Leads and loss weights": network.search,
     "Tuning": tuning.tuning,
     "Importance": ablation.importance,
     "How to rerun": rerun.rerun,

@@ -94,7 +94,7 @@ class Cell:
         keys = []
         for fold in self.folds:
             rows = np.concatenate([fold.fit, fold.test, *(part for _, part in fold.inner)])
-            scored = hash_frame(self.unseen[self.recipe.inputs]) if fold.is_final else None
+            scored = hash_frame(self.unseen[self.recipe.rows.columns]) if fold.is_final else None
             keys.append(digest(self._fitting_key, fold.seed, joblib.hash(rows), scored))
         return keys
 

@@ -51,6 +51,7 @@ class Gates:
     confidence: float
     margin: float
     min_shared_rows: int
+    calls_judged: str = "positive"
 
     def __post_init__(self) -> None:
         require_integer("gates.min_calls", self.min_calls, 0, 10**9)
@@ -59,6 +60,8 @@ class Gates:
             value = getattr(self, name)
             if not isinstance(value, int | float) or not least <= value < 1:
                 raise ConfigError(f"gates.{name} must be from {least} to below 1, got {value!r}.")
+        if self.calls_judged not in ("positive", "negative"):
+            raise ConfigError(f"gates.calls_judged is positive or negative: {self.calls_judged!r}.")
         if isinstance(self.beat, str):
             raise ConfigError(f"gates.beat takes a list, such as [{self.beat}].")
 
@@ -72,15 +75,21 @@ class Gates:
     def calls(self, evidence: Evidence) -> list[Verdict]:
         """Repeats score the same rows again, so their counts are averaged, never added."""
         rows = evidence.rows
-        called = rows[rows["score"] >= rows["threshold_high"]]
+        if self.calls_judged == "positive":
+            correct = rows.loc[rows["score"] >= rows["threshold_high"], "label"]
+        else:
+            correct = 1 - rows.loc[rows["score"] <= rows["threshold_low"], "label"]
         repeats = rows["repeat"].nunique()
-        count, right = len(called) / repeats, called["label"].sum() / repeats
+        count, right = len(correct) / repeats, correct.sum() / repeats
         # Clopper and Pearson's exact bound.
         least = float(betaincinv(right, count - right + 1, 1 - self.confidence)) if right else 0.0
         precision = f"{least:.3f} (observed {right / count:.3f})" if count else "n/a"
         return [
             Verdict(
-                "positive calls", f"{count:.4g}", f">= {self.min_calls}", count >= self.min_calls
+                f"{self.calls_judged} calls",
+                f"{count:.4g}",
+                f">= {self.min_calls}",
+                count >= self.min_calls,
             ),
             Verdict(
                 f"their precision, {self.confidence:.0%} lower bound",

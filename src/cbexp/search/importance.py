@@ -35,12 +35,14 @@ def permutation_importance(model: Model, recipe: Recipe, fold: Fold) -> list[dic
         return within.pr_auc(labels, scores, members).mean(), metrics.brier(labels, scores).mean()
 
     pr_auc, brier = measure(features)
-    names = model.transformer.get_feature_names_out()
+    # A transformer that makes many columns of one feature says which feature or group each is of.
+    transformer = model.transformer
+    names = getattr(transformer, "column_origins", transformer.get_feature_names_out)()
     records = []
     for group, own in recipe.feature_groups.items():
         singles = [("feature", name, [name]) for name in own]
         for kind, name, shuffled in [("group", group, own), *singles]:
-            moved = np.isin(names, shuffled)
+            moved = np.isin(names, [name, *shuffled])
             after = measure(np.where(moved, features[orders], features))
             changes = {"pr_auc_drop": pr_auc - after[0], "brier_rise": after[1] - brier}
             records.append({"kind": kind, "name": name, "group": group, **changes})

@@ -162,7 +162,7 @@ class CellBuilder:
         recipe = Recipe(
             rows=rows,
             labels=development["label"].to_numpy(dtype=int),
-            inputs=dataset.input_columns,
+            inputs=getattr(transformer, "columns_read", list)(dataset.input_columns),
             within=pd.factorize(development[within])[0] if within else None,
             transformer=transformer,
             algorithm=algorithm,

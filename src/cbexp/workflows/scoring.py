@@ -94,7 +94,9 @@ def open_scorer(model: str | Path | StoredModel) -> Scorer:
         logger.warning("This model was trained on simulated data. Its scores mean nothing real.")
 
     def read(source: Source | None, options: Mapping[str, Any]) -> Iterator[Batch]:
-        request = Request(source, chain.inputs, stored.about, stored.training, options)
+        request = Request(
+            source, chain.inputs, stored.about, stored.training, options, chain.transformer
+        )
         return study_named(stored.about["study"]).read_inputs(request)
 
     return Scorer(

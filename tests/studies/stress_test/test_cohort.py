@@ -88,7 +88,7 @@ def test_latest_dates_are_held_out_without_returning_patients(tmp_path):
     assert load(tmp_path).frame["part"].tolist() == ["train"] * 3 + ["holdout"]
     dataset = load(tmp_path, edited(patient=list("abca")), "grouping.holdout_from=2013-01-01")
     assert dataset.frame["part"].tolist() == ["train", "train", "holdout"]
-    assert dataset.excluded == {"a#2": "the patient was tested before the hold-out began"}
+    assert dataset.tables["excluded"]["id"].tolist() == ["a#2"]
 
 
 def test_external_cohort_may_reuse_patient_numbers(tmp_path):
@@ -119,7 +119,7 @@ class TestRecords:
     def test_unusable_ecgs_are_left_out_and_reported(self, tmp_path, caplog):
         dataset = load(tmp_path, edited(record=["r0.hea", "flat", None, "r1"]), *self.AT_REST)
         assert dataset.frame["id"].tolist() == ["a", "d"]
-        assert dataset.excluded["c"] == "no record is named"
+        assert dataset.tables["excluded"].iloc[1].tolist() == ["c", "no record is named"]
         assert "row 3 (b): lead V6 is flat" in caplog.text
 
     def test_one_ecg_under_two_names_cannot_cross_the_split(self, tmp_path):

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.linear_model import LogisticRegression
 
 from cbexp.algorithms.protocol import raw_scores
-from cbexp.algorithms.state import StoredAttributes
+from cbexp.algorithms.state import State, StoredAttributes
 from cbexp.errors import InputError
 from cbexp.studies.stress_test.patients import Patients
 
@@ -40,7 +40,7 @@ class CollaborativeClassifier(StoredAttributes, ClassifierMixin, BaseEstimator):
 
     @property
     def score_tolerance(self) -> float:
-        return self.network.score_tolerance
+        return self.networks_[0].score_tolerance
 
     def fit(self, patients: Patients, labels: np.ndarray) -> Self:
         labels = np.asarray(labels)
@@ -70,6 +70,12 @@ class CollaborativeClassifier(StoredAttributes, ClassifierMixin, BaseEstimator):
         opinions = np.column_stack(list(self.part_scores(patients).values()))
         scores = expit(self._scaled(opinions) @ self.weights_ + self.intercept_)
         return np.column_stack([1 - scores, scores])
+
+    def to_state(self) -> State:
+        state = super().to_state()
+        # The unfitted templates have no state, and scoring does not need them.
+        state["params"] |= {"network": None, "forest": None}
+        return state
 
     def _seeded(self, estimator: Any) -> Any:
         seed = None if self.random_state is None else self.random_state + len(self.networks_)

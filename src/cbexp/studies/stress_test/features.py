@@ -12,7 +12,7 @@ import pandas as pd
 
 from cbexp.errors import ConfigError
 from cbexp.model.scaling import Standardiser
-from cbexp.studies.stress_test.cohort.columns import ESTIMATE, MARKS, SUMMED_SCORES
+from cbexp.studies.stress_test.cohort.columns import ECG_GROUP, ESTIMATE, MARKS, SUMMED_SCORES
 from cbexp.studies.stress_test.patients import Patients
 from cbexp.studies.stress_test.signal.beat_shape import shape_names
 from cbexp.studies.stress_test.signal.phases import Marks
@@ -61,7 +61,7 @@ class PatientFeatures(Standardiser):
         pr_is_window: Take the grid's PR parameter as a window's length, not as an offset.
         scale_clinical: Standardise the network's clinical variables. `scale_scores` does the same
             for its summed rest and stress scores.
-        needs_cardiologist: Score no new patient without the cardiologist's estimate.
+        needs_cardiologist: Read the cardiologist's estimate, and score no new patient without it.
     """
 
     features: Sequence[str]
@@ -96,6 +96,14 @@ class PatientFeatures(Standardiser):
         chosen = (lead for lead in self.kept_leads if self.lead in ("all", lead))
         return () if self.view == "clinical" else tuple(chosen)
 
+    def columns_read(self, columns: Sequence[str]) -> list[str]:
+        read = [
+            *(self.features if self.view != "st_change" else ()),
+            *(("record", *MARKS) if self.view != "clinical" else ()),
+            *((ESTIMATE,) if self.needs_cardiologist else ()),
+        ]
+        return [name for name in columns if name in read]
+
     def fit_transform(self, rows: pd.DataFrame, labels: Any = None) -> Any:
         scaled = self.fit_scale(self.matrix(rows))
         return self._output(rows, scaled, self._auxiliary_labels(rows))
@@ -104,7 +112,8 @@ class PatientFeatures(Standardiser):
         return self._output(rows, self.scale(self.matrix(rows)), {})
 
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
-        clinical = super().matrix(rows) if self.features else np.zeros((len(rows), 1))
+        reads_clinical = self.features and self.view != "st_change"
+        clinical = super().matrix(rows) if reads_clinical else np.zeros((len(rows), 1))
         if self.view != "median_beat" or not self.leads_read:
             return clinical
         return np.hstack([clinical, _each(Ecg.beat_shapes, self._ecgs(rows))])
@@ -114,6 +123,14 @@ class PatientFeatures(Standardiser):
             return np.array(["{} {} {} ms".format(*setting) for setting in GRID])
         beats = shape_names(self.leads_read, self.resting) if self.view == "median_beat" else []
         return np.array([*(self.features or ["constant"]), *beats])[self.kept_]
+
+    def column_origins(self) -> np.ndarray:
+        """The variable or lead behind each column, or the group `ecg` where it has several."""
+        if self.view == "st_change":
+            return np.full(len(GRID), ECG_GROUP if self.lead == "all" else self.lead)
+        names = self.get_feature_names_out()
+        origins = [name if name in self.features else name.partition(".")[0] for name in names]
+        return np.where(np.isin(origins, [*self.features, *self.leads]), origins, ECG_GROUP)
 
     def example_rows(self) -> pd.DataFrame:
         """Invented patients to check a stored model by, so that it needs no real record."""

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from cbexp.dataset import Config, Dataset, Evaluation, Transformer
+from cbexp.dataset import Batch, Config, Dataset, Evaluation, Request, Transformer
 from cbexp.model.chain import Model
-from cbexp.studies.stress_test.cohort.dataset import ECG_GROUP, load_cohort
+from cbexp.studies.stress_test import inputs
+from cbexp.studies.stress_test.cohort.columns import ECG_GROUP
+from cbexp.studies.stress_test.cohort.dataset import load_cohort
 from cbexp.studies.stress_test.evaluation import diagnostics, tables
 from cbexp.studies.stress_test.features import PatientFeatures
 
@@ -30,6 +34,10 @@ def diagnose(
 ) -> dict[str, pd.DataFrame]:
     found = diagnostics.part_scores(model, tested)
     return found | diagnostics.final_model(config, model, fitted, tested) if is_final else found
+
+
+def read_inputs(request: Request) -> Iterator[Batch]:
+    return inputs.read_inputs(request)
 
 
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:

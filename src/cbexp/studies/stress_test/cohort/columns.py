@@ -25,6 +25,9 @@ CLINICAL_GROUPS = {
 }
 """CARPE's eight variables, in the groups that an ablation drops."""
 
+ECG_GROUP = "ecg"
+"""The feature group whose members are leads."""
+
 CLINICAL = tuple(name for names in CLINICAL_GROUPS.values() for name in names)
 SUMMED_SCORES = ("summed_rest_score", "summed_stress_score")
 MARKS = Marks._fields

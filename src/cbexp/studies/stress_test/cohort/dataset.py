@@ -10,12 +10,15 @@ import pandas as pd
 from cbexp.dataset import Comparator, Config, Dataset
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.stress_test import risk_scores
-from cbexp.studies.stress_test.cohort.columns import CLINICAL_GROUPS, ESTIMATE, MARKS, SUMMED_SCORES
+from cbexp.studies.stress_test.cohort.columns import (
+    CLINICAL_GROUPS,
+    ECG_GROUP,
+    ESTIMATE,
+    MARKS,
+    SUMMED_SCORES,
+)
 from cbexp.studies.stress_test.cohort.labelled import read_cohort
 from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
-
-ECG_GROUP = "ecg"
-"""The feature group whose members are leads."""
 
 COMPARATORS = {
     "cardiologist": Comparator("Cardiologist"),
@@ -73,7 +76,7 @@ def load_cohort(config: Config) -> Dataset:
         comparators={name: COMPARATORS[name] for name in comparators},
         call_names=("ruled out", "not ruled out", "likely"),
         simulated=simulated,
-        excluded=dict(rows.loc[~usable, ["id", "problem"]].to_numpy()),
+        tables={} if usable.all() else {"excluded": rows.loc[~usable, ["id", "problem"]]},
     )
 
 

@@ -28,6 +28,7 @@ def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFram
     A row whose `problem` is not empty cannot be used, and has been reported.
     """
     table = PatientTable.read(Path(grouping["path"]), grouping["columns"])
+    table.require(*grouping["columns"])
     ignored = {column_key(name) for name in grouping["ignore"]}
     others = [name for name in table.other_columns if column_key(name) not in ignored]
     if others and not with_other_columns:

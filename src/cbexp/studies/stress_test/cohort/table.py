@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column, parse_numbers, require_column, texts
+from cbexp.files.columns import find_column, parse_numbers, texts
 from cbexp.files.tables import read_table
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, KNOWN, MEASURES, WORDS
 
@@ -32,12 +32,18 @@ class PatientTable:
     columns: Mapping[str, str]
 
     @classmethod
-    def read(cls, path: Path, renamed: Mapping[str, str]) -> PatientTable:
+    def read(cls, source: Path | pd.DataFrame, renamed: Mapping[str, str]) -> PatientTable:
         """`renamed` gives the user's own name for some of the known columns."""
         if unknown := sorted(set(renamed) - set(KNOWN)):
             raise ConfigError(f"grouping.columns has {unknown[0]}. Use: {', '.join(KNOWN)}.")
-        cells = read_table(path, expect=[*KNOWN, *renamed.values()])
-        found = {name: require_column(cells, own, source=path) for name, own in renamed.items()}
+        cells = read_table(source, expect=[*KNOWN, *renamed.values()])
+        # A table in memory names its records from the working directory.
+        path = source if isinstance(source, Path) else Path("The table")
+        found = {
+            name: own
+            for name, wanted in renamed.items()
+            if (own := find_column(cells, wanted, source=path))
+        }
         rest = cells.drop(columns=list(found.values()))
         for name in KNOWN:
             if name not in found and (own := find_column(rest, name, source=path)):
@@ -50,10 +56,10 @@ class PatientTable:
 
     def require(self, *names: str) -> None:
         for name in names:
-            if name not in self.columns and not (name == "male" and "sex" in self.columns):
+            if self._own_name(name) is None:
                 absent = self.cells.drop(columns=list(self.columns.values()))
                 raise InputError(
-                    f"{self.path} has no column '{'sex' if name == 'male' else name}'. The columns "
+                    f"{self.path} has no column '{self._written_as(name)}'. The columns "
                     f"that were not recognised are: {', '.join(absent.columns[:12]) or 'none'}."
                 )
 
@@ -64,14 +70,20 @@ class PatientTable:
         """
         values, faults = {}, [pd.Series(dtype="str")]
         for name in names:
-            known_as = "sex" if name == "male" and "male" not in self.columns else name
-            own = self.columns.get(known_as) or find_column(self.cells, name, source=self.path)
-            if own and (known_as in self.columns or name not in KNOWN):
-                values[name], found = self._parse(known_as, self.cells[own])
+            if own := self._own_name(name):
+                values[name], found = self._parse(self._written_as(name), self.cells[own])
                 faults.append(found)
         every_fault = pd.concat(faults)
         first_faults = every_fault[~every_fault.index.duplicated()].sort_index()
         return pd.DataFrame(values, index=self.cells.index), first_faults
+
+    def _written_as(self, name: str) -> str:
+        return "sex" if name == "male" and "male" not in self.columns else name
+
+    def _own_name(self, name: str) -> str | None:
+        if name in KNOWN:
+            return self.columns.get(self._written_as(name))
+        return find_column(self.cells, name, source=self.path)
 
     def _parse(self, name: str, cells: pd.Series) -> Parsed:
         if name in WORDS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from cbexp.dataset import HOLDOUT, Config, Dataset, Evaluation
+from cbexp.dataset import HOLDOUT, Config, Dataset, Evaluation, first_repeat
 from cbexp.stats.metrics import RANKING
 from cbexp.studies.stress_test.cohort.columns import CLINICAL, ESTIMATE
 from cbexp.studies.stress_test.evaluation import cohorts, decisions
@@ -21,7 +21,7 @@ def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Eva
     """Subgroups are measured on the hold-out or, without one, on the first repeat's outer folds."""
     settings, seed = config["grouping"]["evaluation"], config["seed"]
     methods = [MODEL, *(name for name in (*dataset.comparators, *PARTS) if name in predictions)]
-    once = predictions[predictions["repeat"].fillna(1) == 1]
+    once = first_repeat(predictions)
     parts = {str(part): rows for part, rows in once.groupby("part", sort=False)}
     tested = HOLDOUT if HOLDOUT in parts else _CV
     prevalence = settings["matched_prevalence"] or _exercise_prevalence(parts[tested])
@@ -45,7 +45,6 @@ def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Eva
     }
     tables = {name: _stacked(pieces) for name, pieces in by_part.items() if pieces}
     tables["cohort"] = cohorts.characteristics(frame, [name for name in described if name in frame])
-    tables["excluded"] = pd.DataFrame(dataset.excluded.items(), columns=["id", "reason"])
     metrics = _rule_out_metrics(tables["rule_out"])
     if "site" in once:
         tables["sites"] = cohorts.site_table(parts[_CV])

@@ -1,0 +1,81 @@
+"""Who the patients are, and how an external cohort differs from them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cbexp.report import style
+from cbexp.report.document import Block, Plot
+from cbexp.report.results import Results, part_title
+from cbexp.report.sections.stress_test.shared import leaders_with, method_titles
+from cbexp.report.views import View, figure, percent
+
+METRICS = {"roc_auc": "AUROC", "pr_auc": "AUPRC"}
+_BOX = {"p05": "whislo", "q1": "q1", "median": "med", "q3": "q3", "p95": "whishi"}
+
+
+def patients(results: Results) -> Iterator[Block]:
+    for title, run, table in leaders_with(results, "cohort"):
+        described = table.assign(
+            text=table.apply(_describe, axis=1), part=table["part"].map(_title)
+        )
+        wide = described.pivot_table("text", "variable", "part", aggfunc="first", sort=False)
+        sizes = described.groupby("part")[["n", "missing"]].first().sum(axis=1)
+        wide = wide.rename(columns=lambda part, sizes=sizes: f"{part} (n = {sizes[part]:,})")
+        notes = ["A measured variable shows its median and quartiles."]
+        if len(excluded := results.table(run, "excluded")):
+            notes.append(f"{len(excluded):,} rows were left out; the run's excluded.csv says why.")
+        yield View(f"Cohort characteristics: {title}", wide.reset_index(), notes)
+
+
+def external(results: Results) -> Iterator[Block]:
+    for title, run, table in leaders_with(results, "external"):
+        rows = pd.DataFrame(
+            {
+                "cohort": part_title(row.part),
+                "method": method_titles(run)[row.method],
+                "n": f"{row.n:,}",
+                "positive (%)": percent(row.prevalence),
+                "metric": METRICS[row.metric],
+                "as it is": figure(row.value),
+                "matched": f"{figure(row.matched)} ± {figure(row.matched_std)}",
+            }
+            for row in table.itertuples()
+        )
+        note = (
+            "Matched: the scarcer class is upsampled to the internal prevalence of "
+            f"{percent(table['matched_prevalence'].iloc[0])}%, so that AUPRCs can be compared. "
+            "The spread is that of the upsampling alone."
+        )
+        yield View(f"External validation: {title}", rows, [note])
+        measured = results.table(run, "cohort").dropna(subset="median")
+        if len(measured):
+            caption = "Boxes show the quartiles, and whiskers the 5th and 95th percentiles."
+            yield Plot(f"Variable distributions: {title}", _boxes(measured), caption)
+
+
+def _title(part: str) -> str:
+    return "Development" if part == "train" else part_title(part)
+
+
+def _describe(row: pd.Series) -> str:
+    if not row["n"]:
+        return "n/a"
+    missing = f", {row['missing']:,} missing" if row["missing"] else ""
+    if pd.notna(row["share"]):
+        return f"{percent(row['share'])}%{missing}"
+    return f"{row['median']:.4g} [{row['q1']:.4g}, {row['q3']:.4g}]{missing}"
+
+
+def _boxes(measured: pd.DataFrame) -> Figure:
+    variables = measured.groupby("variable", sort=False)
+    plot, axes = style.panels(len(variables), columns=4, height=2.0)
+    for panel, (name, rows) in zip(axes, variables, strict=True):
+        boxes = rows.rename(columns=_BOX).assign(label=rows["part"].map(_title))
+        panel.bxp(boxes.to_dict("records"), showfliers=False, medianprops={"color": style.BLUE})
+        panel.set_title(str(name).replace("_", " "))
+        panel.tick_params(axis="x", labelsize=7)
+    return plot

@@ -1,0 +1,117 @@
+"""The ten subgroups, and whether the score works differently in any of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cbexp.report import style
+from cbexp.report.document import Block, Plot
+from cbexp.report.results import Results, part_title
+from cbexp.report.sections.stress_test.cohorts import METRICS
+from cbexp.report.sections.stress_test.shared import (
+    MODEL,
+    candidates_with,
+    leaders_with,
+    method_titles,
+)
+from cbexp.report.views import View, p_value, percent, with_interval
+
+_MARKS = {"cardiologist": "*", "network": "◊"}
+_NOTES = [
+    "Mean ± standard deviation over resamples of the patients. Stars follow the paper: a one-sided "
+    "Kolmogorov-Smirnov test against the cardiologist, times 30, below 0.05, 0.01 and 0.001. "
+    "Diamonds do the same for a collaborative model against its network, times 10.",
+    "Those p-values fall as resamples are added, so they are no evidence about patients. The lead "
+    "over the cardiologist is: its 95% interval comes from a paired bootstrap of the patients.",
+]
+
+
+def subgroups(results: Results) -> Iterator[Block]:
+    rows, parts = [], []
+    for title, _, table in candidates_with(results, "subgroups"):
+        parts.append(part_title(table["part"].iloc[0]).lower())
+        rows += [_row(title, MODEL, own) for _, own in table.groupby("subgroup", sort=False)]
+    for _, run, table in leaders_with(results, "subgroups"):
+        for (_, method), own in _others(table).groupby(["subgroup", "method"], sort=False):
+            rows.append(_row(f"({method_titles(run)[method]})", method, own))
+    if not rows:
+        return
+    listed = pd.DataFrame(rows).fillna("")
+    listed = listed.iloc[np.argsort(pd.factorize(listed["subgroup"])[0], kind="stable")]
+    yield View(f"Subgroups: {' and '.join(dict.fromkeys(parts))}", listed, _NOTES)
+    for title, run, table in leaders_with(results, "subgroups"):
+        if len(others := _others(table)):
+            caption = "The model minus each other method, with 95% paired patient-level intervals."
+            yield Plot(
+                f"Lead in each subgroup: {title}", _leads(others, method_titles(run)), caption
+            )
+    yield from _interactions(results)
+
+
+def _others(table: pd.DataFrame) -> pd.DataFrame:
+    """The guideline scores apply only without a history of CAD, so they are shown only there."""
+    guideline = table["method"].str.startswith(("esc", "consortium"))
+    home = "no CAD history" if (table["subgroup"] == "no CAD history").any() else "everyone"
+    return table[(table["method"] != MODEL) & (~guideline | (table["subgroup"] == home))]
+
+
+def _row(title: str, method: str, subgroup: pd.DataFrame) -> dict[str, str]:
+    first = subgroup[subgroup["method"] == method].iloc[0]
+    row = {"subgroup": first["subgroup"], "method": title, "n": f"{first['n']:,}"}
+    row["positive (%)"] = percent(first["prevalence"])
+    for metric, name in METRICS.items():
+        by_method = subgroup[subgroup["metric"] == metric].set_index("method")
+        row[name] = "{mean:.2f} ± {std:.2f}".format(**by_method.loc[method])
+        rivals = by_method.index.intersection(list(_MARKS)) if method == MODEL else []
+        row[name] += "".join(_MARKS[rival] * int(by_method.loc[rival, "stars"]) for rival in rivals)
+        if "cardiologist" in rivals:
+            against = by_method.loc["cardiologist"]
+            row[f"{name} KS p"] = f"{against['ks_p']:.1e}"
+            row[f"{name} lead"] = with_interval(*against[["lead", "lead_low", "lead_high"]], "+.2f")
+    return row
+
+
+def _leads(others: pd.DataFrame, titles: dict[str, str]) -> Figure:
+    names, methods = list(others["subgroup"].unique()), list(others["method"].unique())
+    plot, axes = style.panels(
+        2, height=1.2 + 0.09 * len(names) * (1 + len(methods)) / 1.5, sharey=True
+    )
+    for panel, (metric, name) in zip(axes, METRICS.items(), strict=True):
+        for position, method in enumerate(methods):
+            own = others[(others["metric"] == metric) & (others["method"] == method)]
+            places = own["subgroup"].map(names.index) + 0.7 * (
+                (position + 0.5) / len(methods) - 0.5
+            )
+            colour = style.line_style(position)["color"]
+            panel.hlines(places, own["lead_low"], own["lead_high"], colour)
+            panel.plot(
+                own["lead"], places, "osD^v<>"[position], color=colour, ms=3, label=titles[method]
+            )
+        panel.axvline(0, color=style.INK, lw=0.6)
+        panel.set(xlabel=f"Lead in {name}", yticks=range(len(names)), yticklabels=names)
+    axes[0].invert_yaxis()
+    plot.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    return plot
+
+
+def _interactions(results: Results) -> Iterator[View]:
+    for title, _, table in leaders_with(results, "interaction"):
+        rows = pd.DataFrame(
+            {
+                "subgroup": row.subgroup,
+                "against": row.against,
+                "n": f"{row.n:,}",
+                "interaction [95%]": with_interval(row.effect, row.low, row.high, "+.2f"),
+                "p": p_value(row.p),
+            }
+            for row in table.itertuples()
+        )
+        note = (
+            "How much more a standard deviation of the score's log-odds moves the log-odds of "
+            "disease in the subgroup. The p-values are not corrected for the several contrasts."
+        )
+        yield View(f"Interactions: {title}", rows, [note])

@@ -1,0 +1,50 @@
+"""A table of new patients for `predict`. Each gets a score, or the reason why not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from cbexp.dataset import Batch, Request
+from cbexp.errors import ConfigError
+from cbexp.studies.stress_test.cohort.columns import ESTIMATE, MARKS
+from cbexp.studies.stress_test.cohort.screening import screen
+from cbexp.studies.stress_test.cohort.table import PatientTable
+from cbexp.studies.stress_test.features import PatientFeatures
+
+
+def read_inputs(request: Request) -> Iterator[Batch]:
+    if not isinstance(request.source, Path | pd.DataFrame):
+        raise ConfigError("A stress-test model scores a table of patients. Give it a file.")
+    table = PatientTable.read(request.source, request.about["config"]["grouping"]["columns"])
+    table.require(*(name for name in request.inputs if name not in MARKS))
+    rows, faults = table.parse(["id", "patient", *request.inputs])
+    if "id" not in rows and "patient" in rows:
+        rows["id"] = rows["patient"]
+    rows = rows.reindex(columns=[*request.inputs, *rows.columns.intersection(["id"])])
+    reasons = pd.concat(["faulty value: " + faults, *_gaps(rows, request.transformer)])
+    reasons = reasons[~reasons.index.duplicated()]
+    numbers = table.cells.index
+    yield Batch(
+        given=table.cells.reset_index(drop=True),
+        numbers=numbers,
+        rows=rows.reset_index(drop=True)[~numbers.isin(reasons.index)],
+        reasons=reasons.set_axis(numbers.get_indexer(reasons.index)),
+    )
+
+
+def _gaps(rows: pd.DataFrame, model: PatientFeatures) -> Iterator[pd.Series]:
+    """The rows that lack something which is never imputed."""
+    if model.needs_cardiologist:
+        yield pd.Series("no cardiologist's estimate", rows.index[rows[ESTIMATE].isna()], "str")
+    if model.leads_read:
+        problems = screen(rows, model.leads, model.leads_read, model.resting)["problem"]
+        yield "unusable ECG: " + problems[problems != ""].astype("str")
+    else:
+        yield pd.Series(
+            "every variable is missing",
+            rows.index[rows.reindex(columns=model.features).isna().all(axis=1)],
+            "str",
+        )

@@ -1,0 +1,118 @@
+"""The three experiments as a user runs them, on short resting ECGs to keep them quick."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import logged_table
+
+import cbexp
+from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
+
+pytestmark = pytest.mark.slow
+pytest.importorskip("torch")
+
+SIZE = 60
+COHORT = (
+    *("grouping.path=cohort.csv", "grouping.leads=[V1,V6]", "grouping.resting=true"),
+    *("search.outer_folds=2", "search.inner_folds=2", "compute.workers=1"),
+)
+
+
+@pytest.fixture
+def cohort(project, write_record):
+    """Patients with the disease have a depressed ST segment in V6. The last 12 are external."""
+    rng, labels = np.random.default_rng(0), np.arange(SIZE) % 2
+    tests = [SimulatedRecord(0, 70, change).render(["V1", "V6"]) for change in (0, -0.3)]
+    for number, label in enumerate(labels):
+        v1, v6 = tests[label][:, 500 * (320 + number // 2) :][:, :5000]
+        write_record({"V1": v1 + rng.normal(0, 0.01, 5000), "V6": v6}, name=f"r{number}")
+    table = pd.DataFrame(
+        {
+            "patient": [f"p{number}" for number in range(SIZE)],
+            "label": labels,
+            "record": [f"r{number}" for number in range(SIZE)],
+            "age": rng.integers(40, 65, SIZE),
+            "cardiologist_percent": 30 * labels + rng.integers(0, 60, SIZE),
+            "summed_stress_score": 8 * labels,
+            "part": np.repeat(["train", "holdout", "external"], [36, 12, 12]),
+        }
+    )
+    table.to_csv("cohort.csv", index=False)
+    return table
+
+
+def test_ecg_model_goes_from_a_sweep_to_scoring_new_patients(cohort, write_record, cli):
+    network = ("search.trials=2", "grouping.explain.patients=4", "grouping.explain.draws=2")
+    runs = cbexp.sweep("experiment=carpe_ecg", *COHORT, *network).set_index("algorithm")
+    assert runs.loc["carpe/median_beat", "cv.roc_auc"] > 0.95
+    assert logged_table(runs.loc["carpe/compact", "run_id"], "trials.csv")["stage"].max() == 2
+
+    assert cli("report", "-o", "report.html")[0] == 0
+    page = Path("report.html").read_text(encoding="utf-8")
+    for title in (
+        "Subgroups",
+        "Rule-out",
+        "External validation",
+        "Loss weights",
+        "Training against",
+    ):
+        assert title in page
+
+    run_id = runs.loc["carpe/median_beat", "run_id"]
+    stored = logged_table(run_id).query("part == 'holdout'")
+    write_record({"V1": np.zeros(5000), "V6": np.zeros(5000)}, name="r37")
+    for number in range(36):  # A stored model needs none of its training records.
+        Path(f"r{number}.dat").unlink()
+    new = (
+        cohort[36:39]
+        .drop(columns=["label", "cardiologist_percent"])
+        .assign(age=[*cohort["age"][36:38], 300])
+    )
+    new.to_csv("new.csv", index=False)
+    scored = cbexp.predict("new.csv", run_id)
+    assert scored["score"][0] == pytest.approx(stored["score"].iloc[0])
+    assert scored["score"][1:].isna().all()
+    assert "lead V1 is flat" in scored["reason"][1]
+    assert "age '300' is outside" in scored["reason"][2]
+
+
+def test_collaborative_model_reports_its_parts_and_needs_the_estimate(cohort):
+    quick = ("+algorithm.estimator.splits=2", "algorithm.estimator.network.epochs=2")
+    (run_id,) = cbexp.run("experiment=carpe_collaborative", *COHORT, *quick)["run_id"]
+    compared = logged_table(run_id, "subgroups.csv")["method"].unique().tolist()
+    assert compared == ["score", "cardiologist", "network", "forest"]
+    scored = cbexp.predict(cohort[36:38].assign(cardiologist_percent=[50, None]), run_id)
+    assert scored["reason"].fillna("").tolist() == ["", "no cardiologist's estimate"]
+
+
+def test_ablation_finds_the_lead_that_holds_the_signal(cohort):
+    settings = ("algorithm=carpe/st_depression", "ablation=features", "search.repeats=2")
+    table = cbexp.ablate(
+        "grouping=stress_test",
+        *COHORT,
+        *settings,
+        "+algorithm.transformer.lead=all",
+        "search.trials=1",
+    )
+    change = table[table["metric"] == "pr_auc"].set_index("arm")["change"]
+    assert change["without V6"] < -0.2
+    assert change["without V1"] == pytest.approx(0, abs=0.05)
+
+
+def test_clinical_grids_on_the_uci_sites(project, shared_data):
+    table = pd.read_csv(shared_data / "stress_test" / "uci_heart" / "heart76.csv")
+    table = table.replace({"trestbps": {0: None}, "trestbpd": {0: None}}).assign(id=table.index)
+    table[["id", "site", "cad", "age", "sex", "thalrest", "trestbps", "trestbpd"]].to_csv(
+        "uci.csv", index=False
+    )
+    columns = "patient:id,label:cad,male:sex,resting_heart_rate:thalrest,"
+    columns += "systolic_pressure:trestbps,diastolic_pressure:trestbpd"
+    runs = cbexp.sweep(
+        *("experiment=carpe_clinical", "grouping.path=uci.csv", f"+grouping.columns={{{columns}}}"),
+        *("split=by_site", "search.trials=2", "compute.workers=1"),
+    ).set_index("algorithm")
+    assert len(runs) == 4
+    sites = logged_table(runs.loc["carpe/logistic", "run_id"], "sites.csv")
+    assert sites["roc_auc"].mean() == pytest.approx(0.635, abs=0.02)
