@@ -53,10 +53,10 @@ def _loss_weights(trials: pd.DataFrame) -> Figure:
 def _heat_map(panel: Axes, trials: pd.DataFrame, rows: str, columns: str, scale: pd.Series) -> None:
     best = trials.groupby([rows, columns, "repeat", "fold"])["pr_auc"].max()
     table = best.groupby([rows, columns], observed=False).mean().unstack()
-    image = panel.imshow(table, aspect="auto", vmin=scale.min(), vmax=scale.max())
-    for (row, column), value in np.ndenumerate(table):
+    panel.imshow(table, aspect="auto", vmin=scale.min(), vmax=scale.max())
+    for (row, column), value in np.ndenumerate(table.to_numpy(float)):
         if not np.isnan(value):
-            colour = "white" if image.norm(value) < 0.55 else "black"
+            colour = "white" if value < (scale.min() + scale.max()) / 2 else "black"
             panel.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=7)
     panel.set_xticks(range(table.shape[1]), table.columns, size=7)
     panel.set_yticks(range(len(table)), table.index, size=7)
@@ -83,11 +83,12 @@ def attribution(results: Results) -> Iterator[Block]:
 
 
 def _shap_boxes(panel: Axes, shap: pd.DataFrame) -> None:
-    start, places, names = 0, [], []
+    places: list[int] = []
+    names: list[str] = []
     for position, (phase, rows) in enumerate(shap.groupby("phase", sort=False)):
         segments = list(rows["segment"].unique()) if phase == "clinical" else _SEGMENTS
         values = [rows.loc[rows["segment"] == segment, "shap"] for segment in segments]
-        own = list(range(start, start + len(segments)))
+        own = [len(places) + position + step for step in range(len(segments))]
         look = {"facecolor": style.line_style(position)["color"], "lw": 0.5}
         panel.boxplot(
             values,
@@ -99,7 +100,7 @@ def _shap_boxes(panel: Axes, shap: pd.DataFrame) -> None:
             medianprops={"color": style.INK},
             label=phase,
         )
-        start, places, names = own[-1] + 2, places + own, names + segments
+        places, names = places + own, names + segments
     panel.set_xticks(
         places, [name.replace("_", " ") for name in names], size=7, rotation=40, ha="right"
     )

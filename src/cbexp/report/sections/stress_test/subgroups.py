@@ -70,8 +70,9 @@ def _row(title: str, method: str, subgroup: pd.DataFrame) -> dict[str, str]:
         row[name] += "".join(_MARKS[rival] * int(by_method.loc[rival, "stars"]) for rival in rivals)
         if "cardiologist" in rivals:
             against = by_method.loc["cardiologist"]
+            lead, low, high = against[["lead", "lead_low", "lead_high"]]
             row[f"{name} KS p"] = f"{against['ks_p']:.1e}"
-            row[f"{name} lead"] = with_interval(*against[["lead", "lead_low", "lead_high"]], "+.2f")
+            row[f"{name} lead"] = with_interval(lead, low, high, "+.2f")
     return row
 
 
