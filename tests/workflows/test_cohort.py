@@ -151,3 +151,16 @@ def test_the_registrys_own_file_gives_the_papers_figures(published_data, tmp_pat
         0.531,
         0.326,
     ]
+
+
+def test_a_hostile_gene_name_stays_text_in_every_output(tmp_path):
+    path = saved(
+        tmp_path, "gene,score,cases,controls\n<script>,0.95,5,2\n=1+1,0.95,5,2\n$x_{$,0,1,1\n"
+    )
+    cbexp.cohort_odds_ratios(path, **SIZES, output="out")
+    for name in ("odds-ratios.html", "tables/odds-ratios.tex", "figures/odds-ratios-by-gene.svg"):
+        text = (tmp_path / "out" / name).read_text(encoding="utf-8")
+        assert "script" in text
+        assert "<script" not in text
+    for name in ("odds-ratios.csv", "tables/odds-ratios.csv"):
+        assert "'=1+1" in set(pd.read_csv(tmp_path / "out" / name)["gene"])

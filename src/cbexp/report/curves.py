@@ -48,7 +48,7 @@ def draw_ranking(
     pr.set(xlabel="Recall", ylabel="Precision", xlim=_LIMITS, ylim=_LIMITS)
     roc.set(xlabel="False positive rate", ylabel="True positive rate", xlim=_LIMITS, ylim=_LIMITS)
     legend: dict[str, Any] = {"fontsize": 7, "labelspacing": 0.2, "borderaxespad": 0.2}
-    pr.legend(loc="lower left" if rows["label"].mean() > 0.4 else "upper right", **legend)
+    pr.legend(loc="lower center" if rows["label"].mean() > 0.4 else "upper right", **legend)
     roc.legend(loc="lower right", **legend)
 
 

@@ -28,13 +28,23 @@ def as_html(document: Document) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"slug": slug, "image": _image, "kind": lambda it: type(it).__name__}
+    environment.filters |= {
+        "slug": slug,
+        "image": _image,
+        "unbroken": _unbroken,
+        "kind": lambda it: type(it).__name__,
+    }
     return environment.get_template("page.html").render(document=document)
 
 
 def _image(plot: Plot) -> str:
     # As an image, an SVG can run no script and shares no ids with the other figures.
     return "data:image/svg+xml;base64," + base64.b64encode(render(plot.figure, "svg")).decode()
+
+
+def _unbroken(sentence: str) -> str:
+    """Keeps an estimate and its interval on one line."""
+    return re.sub(r"(?<=\d) (?=\[)|(?<=\d,) (?=[-+\d.]+\])", "\N{NO-BREAK SPACE}", sentence)
 
 
 def slug(title: str) -> str:

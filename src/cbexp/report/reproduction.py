@@ -63,7 +63,6 @@ def item_view(checks: pd.DataFrame) -> View:
     places = pd.MultiIndex.from_product([checks["row"].unique(), lines], names=["figure", "from"])
     wide = cells.stack().unstack("column").reindex(places, columns=_column_order(checks))
     table = wide.fillna("").reset_index()
-    table["figure"] = table["figure"].where(table["from"] == "paper", "")
     reasons = (marks + " " + checks["reason"]).str.strip()[checks["reason"] != ""]
     return View(
         f"{checks['item'].iloc[0]}: {checks['title'].iloc[0]}", table, list(reasons.unique())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from cbexp.errors import StoreError
 from cbexp.report.comparison import comparison_table
 from cbexp.report.leads import Lead
 from cbexp.search.predictions import CV
-from cbexp.tracking.records import FINISHED, REFERENCE, RunRecord
+from cbexp.tracking.records import REFERENCE, RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store
 from cbexp.tracking.sweep_log import legal_key
 
@@ -65,10 +64,7 @@ class Results:
 
     @cached_property
     def contests(self) -> list[Contest]:
-        rivals: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
-        for run in self.runs:
-            if run.status == FINISHED:
-                rivals[run.params["grouping"], run.params["split"]].append(run)
+        rivals = by_contest(self.runs)
         several_splits = len({split for _, split in rivals}) > 1
         return [
             self._contest(grouping + f" ({split})" * several_splits, runs)
@@ -121,20 +117,6 @@ class Results:
 
         leader = next(iter(candidates)) if self.is_ablation else max(candidates, key=standing)
         return Contest(name, candidates, leader)
-
-
-def by_candidate(runs: list[RunRecord]) -> dict[str, list[RunRecord]]:
-    """Runs that differ only in their seed, under a name that tells them from the others."""
-    several_sets = len({run.params["features"] for run in runs}) > 1
-    candidates: dict[str, list[RunRecord]] = defaultdict(list)
-    for run in runs:
-        parts = [
-            run.params["algorithm"],
-            run.params["features"] * several_sets,
-            run.tags["variant"],
-        ]
-        candidates[" ".join(filter(None, parts))].append(run)
-    return candidates
 
 
 def metric(run: RunRecord, name: str) -> float:

@@ -34,6 +34,8 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans"],
     "font.size": 9,
@@ -77,10 +79,12 @@ def line_style(position: int) -> dict[str, Any]:
 @styled()
 def render(figure: Figure, form: str) -> bytes:
     """As `svg` or `png`, the same bytes every time."""
+    # Left to `savefig`, the layout costs a further drawing, and again for each format.
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+        figure.set_layout_engine(None)
     buffer = io.BytesIO()
     figure.savefig(buffer, format=form, metadata={"Date": None} if form == "svg" else None)
-    # Laying out costs more than drawing, and a second format needs no other layout.
-    figure.set_layout_engine("none")
     return buffer.getvalue()
 
 

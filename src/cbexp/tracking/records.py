@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,3 +55,29 @@ class RunRecord:
     @property
     def selected(self) -> bool:
         return self.tags.get("selected") == "true"
+
+
+def by_contest(runs: list[RunRecord]) -> dict[tuple[str, str], list[RunRecord]]:
+    """The finished runs, by grouping and split.
+
+    Scores from different kinds of split answer different questions, so they are not rivals.
+    """
+    contests = defaultdict(list)
+    for run in runs:
+        if run.status == FINISHED:
+            contests[run.params["grouping"], run.params["split"]].append(run)
+    return contests
+
+
+def by_candidate(runs: list[RunRecord]) -> dict[str, list[RunRecord]]:
+    """Runs that differ only in their seed, under a name that tells them from the others."""
+    several_sets = len({run.params["features"] for run in runs}) > 1
+    candidates: dict[str, list[RunRecord]] = defaultdict(list)
+    for run in runs:
+        parts = [
+            run.params["algorithm"],
+            run.params["features"] * several_sets,
+            run.tags["variant"],
+        ]
+        candidates[" ".join(filter(None, parts))].append(run)
+    return candidates

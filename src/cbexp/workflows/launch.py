@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +14,7 @@ from cbexp.search.cell import Cell
 from cbexp.search.fingerprint import digest
 from cbexp.search.schedule import Outcome, Schedule
 from cbexp.search.workers import open_workers
-from cbexp.tracking.records import FINISHED, RunRecord
+from cbexp.tracking.records import RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store, open_store
 from cbexp.tracking.sweep_log import SweepLog, open_sweep, writing
 from cbexp.workflows.paired import paired_table
@@ -60,12 +59,7 @@ def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:
     store = log.store
     runs = store.cells(store.get(log.run_id))
     if not plan.is_ablation:
-        # Scores from different kinds of split answer different questions, so they are not rivals.
-        contests: dict[tuple[str, str], list[RunRecord]] = defaultdict(list)
-        for run in runs:
-            if run.status == FINISHED:
-                contests[run.params["grouping"], run.params["split"]].append(run)
-        for rivals in contests.values():
+        for rivals in by_contest(runs).values():
             _select(store, rivals, plan.cells[rivals[0].position])
     table = comparison_table(runs)
     with writing(store, log.run_id) as entry:
@@ -87,15 +81,7 @@ def _write_ablation(changes: pd.DataFrame, folder: Path) -> None:
 
 def _select(store: Store, rivals: list[RunRecord], cell: Cell) -> None:
     """Tag the winning candidate's first seed, in the store and in `rivals`."""
-    several_sets = len({run.params["features"] for run in rivals}) > 1
-    candidates: dict[str, list[RunRecord]] = defaultdict(list)
-    for run in rivals:
-        parts = [
-            run.params["algorithm"],
-            run.params["features"] * several_sets,
-            run.tags["variant"],
-        ]
-        candidates[" ".join(filter(None, parts))].append(run)
+    candidates = by_candidate(rivals)
     winner, reason = selection_rule(cell.config).select(
         {name: [run.metrics for run in seeds] for name, seeds in candidates.items()}
     )

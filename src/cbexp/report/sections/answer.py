@@ -26,9 +26,9 @@ from cbexp.tracking.records import RunRecord
 
 _ARMS_NAMED = 5
 _HEADLINES = {
-    "clearly ahead": "{leader} wins, clearly ahead of {rival}",
-    "clearly behind": "{leader} is selected, though clearly behind {rival}",
-    "within noise": "{leader} wins, but its lead over {rival} is within noise",
+    "clearly ahead": "{leader} wins, clearly ahead of {rival} ({lead})",
+    "clearly behind": "{leader} is selected, though clearly behind {rival} ({lead})",
+    "within noise": "{leader} wins, but its lead over {rival} ({lead}) is within noise",
     "too few rows to tell": "{leader} wins, but its lead over {rival} cannot be tested",
 }
 
@@ -82,9 +82,10 @@ def _against_rival(results: Results, contest: Contest) -> tuple[str, str]:
         f"{TITLES[name]} {with_interval(*changes[name], '+.3f')}, {verdict(*changes[name][1:])}"
         for name in dict.fromkeys([deciding, "pr_auc"])
     ]
+    lead = f"{TITLES[deciding]} {changes[deciding][0]:+.3f}"
     headline = _HEADLINES[verdict(*changes[deciding][1:])]
     return (
-        headline.format(leader=contest.leader, rival=rival) + f" ({TITLES[deciding]})",
+        headline.format(leader=contest.leader, rival=rival, lead=lead),
         f"Against the runner-up, {rival}, on the same folds: {'; '.join(leads)}.",
     )
 

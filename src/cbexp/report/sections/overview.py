@@ -25,15 +25,16 @@ _SMALLEST_SPAN = 0.05
 
 def overview(results: Results) -> Iterator[Block]:
     contests = results.contests
+    yield from comparison_views(results.comparison)
     if not results.is_ablation and sum(len(contest.candidates) for contest in contests) > 1:
+        is_cut = len({name for each in contests for name in each.candidates}) > _MOST_CANDIDATES
         yield Plot(
             "Groupings by algorithm",
             heat_map(contests),
             "Cross-validated, and averaged over seeds. Groupings have different chance levels, so "
             "shade compares within a column only: the darkest is its best. The selected model is "
-            f"outlined. At most the {_MOST_CANDIDATES} best by PR-AUC are drawn.",
+            "outlined." + f" Only the {_MOST_CANDIDATES} best by PR-AUC are drawn." * is_cut,
         )
-    yield from comparison_views(results.comparison)
 
 
 def heat_map(contests: list[Contest]) -> Figure:

@@ -108,13 +108,14 @@ def test_the_published_score_cannot_select():
         load("data=simulated", "grouping.selection.beat=[CardioBoost]")
 
 
-def test_a_change_that_was_trained_on_is_left_out_in_all_three_genes(published_data, tmp_path):
+def test_a_change_that_was_trained_on_in_another_calmodulin_gene_is_left_out(
+    published_data, tmp_path
+):
     training = load("grouping=arrhythmia").part("train")
-    trained = training.loc[training["gene"] == "CALM1", "HGVSp"].iloc[0]
+    trained = training.loc[training["gene"] == "CALM2", "HGVSp"].iloc[0]
     (tmp_path / "scan.csv").write_text(f"Variant;Fitness\n{trained};0,1\nA2S;0,9\nA2*;0\n")
     scan = load("grouping=arrhythmia", "evaluate.calmodulin=scan.csv").part("calmodulin")
-    assert sorted(scan["gene"]) == ["CALM1", "CALM2", "CALM3"]
-    assert scan["HGVSp"].str.endswith("p.Ala2Ser").all()
+    assert [name.partition(":")[2] for name in scan["HGVSp"]] == ["p.Ala2Ser"]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cbexp.dataset import HOLDOUT, first_repeat
 from cbexp.stats.bootstrap import bootstrap_interval
@@ -17,6 +18,10 @@ from cbexp.studies.variants.sources.additional import PUBLISHED
 
 _TABLES = {"cm": ("Table S7", "Table S10"), "arrhythmia": ("Table S8", "Table S11")}
 _COUNTED = {"pathogenic variants": 1, "benign variants": 0}
+
+
+Statistic = Callable[[ArrayLike], np.ndarray]
+"""A measure of some rows, given their weights."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,8 @@ class OwnRun:
         once = first_repeat(self.predictions)
         return once[once["part"] == part]
 
-    def found(
-        self, rows: pd.DataFrame, measure: str, column: str = "score", unit: int = 0
-    ) -> Found:
-        rows = rows[rows[column].notna()]
-        labels = rows["label"].to_numpy()
-        statistic = partial(measure_named(measure), labels, rows[column].to_numpy())
-        figures = (float(statistic(1.0)), *bootstrap_interval(statistic, labels))
-        value, low, high = ((unit or scale(measure)) * figure for figure in figures)
+    def found(self, statistic: Statistic, labels: np.ndarray) -> Found:
+        value, (low, high) = float(statistic(1.0)), bootstrap_interval(statistic, labels)
         excuse = (
             f"Run {self.run_id[:8]} departs from the paper in its {' and '.join(self.departures)}."
         )
@@ -49,16 +48,30 @@ RunFinder = Callable[[str, str], OwnRun | None]
 """From a grouping and an algorithm to the stored run that is nearest to the paper's."""
 
 
+def _measured(
+    rows: pd.DataFrame, column: str, measure: str, unit: int
+) -> tuple[Statistic, np.ndarray]:
+    labels, scores = rows[["label", column]].dropna().to_numpy(dtype=float).T
+    return lambda weights: unit * measure_named(measure)(labels, scores, weights), labels
+
+
 def figures(find: RunFinder) -> Figures:
     for panel, (nested, by_exposure) in _TABLES.items():
         for algorithm, measure in printed(nested):
             if algorithm not in RIVALS and (run := find(panel, algorithm)):
-                yield (nested, algorithm, measure), run.found(run.rows("cv"), measure)
+                yield (
+                    (nested, algorithm, measure),
+                    run.found(*_measured(run.rows("cv"), "score", measure, scale(measure))),
+                )
         if (run := find(panel, "adaboost")) and len(run.rows(HOLDOUT)):
             yield from _seen_and_unseen(by_exposure, run)
     for grouping, column in printed("Table S17"):
         if (run := find(grouping, "adaboost")) and len(holdout := run.rows(HOLDOUT)):
-            found = run.found(holdout, column) if column == "PR-AUC" else Found(len(run.rows("cv")))
+            found = (
+                run.found(*_measured(holdout, "score", column, 100))
+                if column == "PR-AUC"
+                else Found(len(run.rows("cv")))
+            )
             yield ("Table S17", grouping, column), found
 
 
@@ -80,5 +93,6 @@ def _seen_and_unseen(item: str, run: OwnRun) -> Figures:
         if measure in _COUNTED:
             found = Found(int(rows["label"].eq(_COUNTED[measure]).sum()))
         else:
-            found = run.found(rows, measure, tool, unit=100)
+            statistic, labels = _measured(rows, tool, measure, 100)
+            found = run.found(statistic, labels) if as_printed else Found(float(statistic(1.0)))
         yield (item, measure, column), found if as_printed else replace(found, unlike=unlike)

@@ -20,7 +20,7 @@ _CHANGE = r"^(?:.*p\.)?\(?(?P<old>[A-Za-z]+)(?P<site>\d{1,6})(?P<new>[A-Za-z]+|[
 
 
 def scanned_variants(path: Path, cutoff: float, known: pd.DataFrame) -> pd.DataFrame:
-    """`id`, `fitness` and `label` of each variant of `known` whose change the scan measured.
+    """`id`, `fitness` and `label` of one variant of `known` for each change that was scanned.
 
     A fitness below `cutoff` counts as damaging.
     """
@@ -29,7 +29,9 @@ def scanned_variants(path: Path, cutoff: float, known: pd.DataFrame) -> pd.DataF
     own = known[known["gene"].isin(CALMODULIN_GENES)]
     possible = _parts(own["HGVSp"]).assign(id=own["id"])
     scan = _read_scan(path, possible.groupby("site")["old"].first())
-    scanned = possible.merge(scan, on=["old", "site", "new"])[["id", "fitness"]]
+    # Further variants with the same change would repeat one measurement.
+    once = possible.sort_values("id").drop_duplicates(["site", "new"])
+    scanned = once.merge(scan, on=["old", "site", "new"])[["id", "fitness"]]
     if scanned.empty:
         raise InputError(f"{path} has no missense change that a single base can cause.")
     return scanned.assign(label=(scanned["fitness"] < cutoff).astype(int))
