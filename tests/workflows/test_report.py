@@ -33,8 +33,8 @@ def swept(empty_store, tmp_path_factory):
         patch.chdir(folder)
         names = f"+grouping.name='{SCRIPT}','{FORMULA}'"
         table = cbexp.sweep(
-            *SIMULATED, names, "importance.permutations=1", "data.scale=0.5", "grouping.selection.beat=[]",
-            algorithm=["adaboost", "cart"],
+            *SIMULATED, names, "importance.permutations=1", "data.scale=0.5",
+            "grouping.selection.beat=[]", algorithm=["adaboost", "cart"],
         )  # fmt: skip
         # The cache of units holds the fitted models' results. A report needs none of it.
         shutil.rmtree(folder / "mlruns/units")
