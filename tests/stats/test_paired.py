@@ -103,3 +103,12 @@ def test_repeating_the_same_scores_does_not_narrow_the_interval():
     once = paired_interval(metrics.pr_auc, labels, ours, theirs)
     thrice = paired_interval(metrics.pr_auc, labels, np.tile(ours, (3, 1)), theirs)
     assert vars(thrice) == pytest.approx(vars(once))
+
+
+@pytest.mark.parametrize("metric", metrics.RANKING.values())
+def test_many_weightings_at_once_equal_repeating_the_rows(metric):
+    labels, scores, _ = rivals(30)
+    weights = np.random.default_rng(0).integers(3, size=(40, 30))
+    weights[0], weights[1] = labels, 1 - labels
+    repeated = [metric(labels.repeat(row), scores.repeat(row)) for row in weights]
+    assert metric(labels, scores, weights) == pytest.approx(repeated, nan_ok=True)

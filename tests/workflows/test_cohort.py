@@ -164,3 +164,13 @@ def test_a_hostile_gene_name_stays_text_in_every_output(tmp_path):
         assert "<script" not in text
     for name in ("odds-ratios.csv", "tables/odds-ratios.csv"):
         assert "'=1+1" in set(pd.read_csv(tmp_path / "out" / name)["gene"])
+
+
+def test_what_predict_writes_is_read_as_it_stands(published_data, tmp_path, cli):
+    # Two variants cause Gly716Arg. One of them trained the published model, as did c.1208G>A.
+    names = "MYH7 p.Gly716Arg,3,1\nMYH7 c.1208G>A,20,0\nMYH7 p.Arg719Trp,4,2\n"
+    path = saved(tmp_path, f"variant,cases,controls\n{names}")
+    cli("predict", path, "--model=published/cm", "-o=scored.csv")
+    assert len(pd.read_csv("scored.csv")) == 4
+    table = cbexp.cohort_odds_ratios("scored.csv", **SIZES).table
+    assert table["case_carriers"].tolist() == [27, 4]

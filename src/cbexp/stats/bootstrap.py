@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-WEIGHTS_AT_ONCE = 2**15
+WEIGHTS_AT_ONCE = 2**16
 """Resamples are scored in batches of this many weights, which stay in the processor's cache."""
 
 

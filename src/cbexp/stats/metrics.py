@@ -8,12 +8,16 @@ is NaN.
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 Metric = Callable[..., np.ndarray]
 """Called as `metric(labels, scores, weights)`."""
+
+_TINY = 1e-100
+"""Stands in for a zero denominator whose quotient is 0 anyway, or is then multiplied by 0."""
 
 
 def _ratio(numerator: ArrayLike, denominator: ArrayLike) -> np.ndarray:
@@ -30,8 +34,7 @@ def ranked_counts(
 ) -> tuple[np.ndarray, np.ndarray]:
     """True and false positives as the threshold falls, starting from (0, 0).
 
-    Tied rows form one step of the curve. Where several sets of scores are ranked at once, each
-    keeps a count for every row, and tied rows repeat the count at the end of their tie.
+    Tied rows all carry the counts at the end of their tie, so they form one step of the curve.
     """
     scores = np.asarray(scores, dtype=np.float64)
     positive = np.asarray(labels) * np.asarray(weights, dtype=np.float64)
@@ -41,10 +44,6 @@ def ranked_counts(
     shape = np.broadcast_shapes(scores.shape, positive.shape)
 
     def accumulate(values: np.ndarray) -> np.ndarray:
-        if scores.ndim == 1:
-            in_order = np.broadcast_to(values, shape).take(order, axis=-1)
-            at_ends = np.cumulative_sum(in_order, axis=-1, include_initial=True)
-            return at_ends.compress(np.append(True, ends_tie), axis=-1)
         counts = np.zeros((*shape[:-1], shape[-1] + 1))
         in_order = np.take_along_axis(
             np.broadcast_to(values, shape), np.broadcast_to(order, shape), axis=-1
@@ -56,28 +55,68 @@ def ranked_counts(
     return accumulate(positive), accumulate(np.asarray(weights) - positive)
 
 
-def pr_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
-    """The exact area under the Davis-Goadrich precision-recall curve. It needs both classes."""
+class _Steps(NamedTuple):
+    """The steps of a curve: true positives and rows called before each, and what each adds."""
+
+    true: np.ndarray
+    called: np.ndarray
+    gained: np.ndarray
+    widened: np.ndarray
+    positives: np.ndarray
+    negatives: np.ndarray
+
+
+def _steps(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike) -> _Steps:
+    if np.ndim(weights) == 2 and np.ndim(scores) == np.ndim(labels) == 1:
+        return _rising_steps(np.asarray(labels), np.asarray(scores), np.asarray(weights))
     true, false = ranked_counts(labels, scores, weights)
     called = true + false
-    gained, widened, before = np.diff(true), np.diff(called), called[..., :-1]
+    before = true[..., :-1], called[..., :-1]
+    return _Steps(*before, np.diff(true), np.diff(called), true[..., -1], false[..., -1])
+
+
+def _rising_steps(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> _Steps:
+    """For many weightings of one ranking. Steps without a positive row add no area."""
+    order = np.argsort(scores)[::-1]
+    edges = np.append(np.flatnonzero(np.diff(scores[order], prepend=np.nan)), len(order))
+    is_positive = labels[order] == 1
+    passed = np.cumulative_sum(is_positive, include_initial=True)[edges]
+    rising = np.flatnonzero(np.diff(passed))
+
+    def running(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+        # Whole numbers add up several times faster.
+        kind = np.float64 if weights.dtype.kind == "f" else np.int32
+        sums = np.cumulative_sum(weights.take(rows, -1), axis=-1, dtype=kind, include_initial=True)
+        return sums.take(places, -1).astype(np.float64)
+
+    true = running(order[is_positive], passed[np.append(rising, -1)])
+    called = running(order, edges[np.concatenate([rising, rising + 1, [-1]])])
+    before, after, total = np.split(called, [len(rising), -1], axis=-1)
+    totals = true[:, -1], total[:, 0] - true[:, -1]
+    return _Steps(true[:, :-1], before, np.diff(true), after - before, *totals)
+
+
+def pr_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
+    """The exact area under the Davis-Goadrich precision-recall curve. It needs both classes."""
+    true, called, gained, widened, positives, negatives = _steps(labels, scores, weights)
     # Along a step, true positives are linear in the number called, which gives a closed form.
-    slope = gained / np.where(widened > 0, widened, 1)
-    growth = np.log1p(widened / np.where(before > 0, before, 1))
-    areas = slope * (gained + (true[..., :-1] - slope * before) * growth)
-    return _ratio(areas.sum(axis=-1), true[..., -1] * (false[..., -1] > 0))
+    slope = gained / np.maximum(widened, _TINY)
+    growth = np.log1p(widened / np.maximum(called, _TINY))
+    areas = slope * (gained + (true - slope * called) * growth)
+    return _ratio(areas.sum(axis=-1), positives * (negatives > 0))
 
 
 def average_precision(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
-    true, false = ranked_counts(labels, scores, weights)
-    called = (true + false)[..., 1:]
-    precision = true[..., 1:] / np.where(called > 0, called, 1)
-    return _ratio((np.diff(true) * precision).sum(axis=-1), true[..., -1] * (false[..., -1] > 0))
+    true, called, gained, widened, positives, negatives = _steps(labels, scores, weights)
+    precision = (true + gained) / np.maximum(called + widened, _TINY)
+    return _ratio(np.vecdot(gained, precision), positives * (negatives > 0))
 
 
 def roc_auc(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:
-    true, false = ranked_counts(labels, scores, weights)
-    return _ratio(np.trapezoid(true, false), true[..., -1] * false[..., -1])
+    true, called, gained, widened, positives, negatives = _steps(labels, scores, weights)
+    # A positive row loses to the negatives before its step, and to half of those tied with it.
+    lost = np.vecdot(gained, called - true + (widened - gained) / 2)
+    return 1 - _ratio(lost, positives * negatives)
 
 
 def brier(labels: ArrayLike, scores: ArrayLike, weights: ArrayLike = 1.0) -> np.ndarray:

@@ -68,9 +68,9 @@ def permutation_test(
     both_labels, both_scores = np.tile(labels, 2), np.concatenate([ours, theirs])
 
     def lead(swapped: np.ndarray) -> np.ndarray:
-        weights = np.hstack([~swapped, swapped]).astype(np.float64)
-        return metric(both_labels, both_scores, weights) - metric(
-            both_labels, both_scores, 1 - weights
+        ours_now = np.hstack([~swapped, swapped])
+        return metric(both_labels, both_scores, ours_now) - metric(
+            both_labels, both_scores, ~ours_now
         )
 
     observed = lead(np.zeros((1, len(labels)), dtype=bool))

@@ -17,7 +17,8 @@ from cbexp.studies.variants.inputs.layouts import Layout
 
 CALLS = ("disease-causing", "indeterminate", "benign")
 
-_SCORE, _IN_TRAINING = ("score", "pathogenicity"), ("in_training", "isTrain")
+_SCORE = ("score", "pathogenicity")
+_IN_TRAINING = ("in_training", "isTrain", "published_in_sample")
 _CASES, _CONTROLS = ("cases", "case_count"), ("controls", "control_count")
 _FREQUENCY = ("control_af", "gnomAD_AF")
 _TIME, _EVENT, _PATIENT = ("time", "age"), ("event",), ("patient", "patient_id", "sample")
@@ -45,10 +46,9 @@ def read_carriers(
     """The table that `odds_ratios_by_gene` takes, and notes on how it was read."""
     if min(cases, controls) < 1:
         raise ConfigError("The numbers of cases and of controls must be 1 or more.")
-    table = _read(path, "gene", *_CASES, *_CONTROLS)
+    table, calls, in_training, notes = _read_called(path, calling, "gene", *_CASES, *_CONTROLS)
     genes = texts(table[require_column(table, "gene", source=path)])
     _refuse(genes.isna(), path, "the gene is missing")
-    calls, notes = _calls(table, calling, path)
     in_cases = _counts(table, require_column(table, *_CASES, source=path), path)
     column = require_column(table, *_CONTROLS, *_FREQUENCY, source=path)
     if find_column(table, *_CONTROLS, source=path):
@@ -59,7 +59,7 @@ def read_carriers(
     variants = pd.DataFrame(
         {"gene": genes, "call": calls, "cases": in_cases, "controls": in_controls}
     )
-    variants["in_training"] = _in_training(table, path, notes)
+    variants["in_training"] = in_training
     for side, people in (("cases", cases), ("controls", controls)):
         if (totals := variants.groupby("gene")[side].sum()).max() > people:
             raise InputError(
@@ -78,14 +78,13 @@ def read_patients(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table that `Outcomes` takes, and notes on how it was read."""
     time_names, event_names = (time,) if time else _TIME, (event,) if event else _EVENT
-    table = _read(path, *time_names, *event_names)
+    table, calls, in_training, notes = _read_called(path, calling, *time_names, *event_names)
     if column := find_column(table, *_PATIENT, source=path):
         again = texts(table[column]).notna() & table[column].duplicated()
         _refuse(again, path, "this patient stands on an earlier row too; keep one variant each")
     times = numbers(table[require_column(table, *time_names, source=path)], path)
     _refuse(times < 0, path, f"{times.name} is negative")
     events = _flags(table[require_column(table, *event_names, source=path)], path)
-    calls, notes = _calls(table, calling, path)
     naming = [name for part, name in Layout.of(table, str(path)).columns.items() if part != "build"]
     has_variant = (
         pd.concat([calls, *(texts(table[name]) for name in naming)], axis=1).notna().any(axis=1)
@@ -95,7 +94,7 @@ def read_patients(
 
     kept = pd.Series(True, table.index)
     for cause, rows in {
-        "whose variant trained the model": _in_training(table, path, notes),
+        "whose variant trained the model": in_training,
         "whose variant has no call": groups.isna(),
         "without a time or an event status": times.isna() | events.isna(),
     }.items():
@@ -107,11 +106,23 @@ def read_patients(
     return pd.DataFrame({"time": times, "event": events, "group": groups})[kept], notes
 
 
-def _read(path: Path, *expected: str) -> pd.DataFrame:
+def _read_called(
+    path: Path, calling: Calling, *expected: str
+) -> tuple[pd.DataFrame, pd.Series, pd.Series, list[str]]:
+    """The table, each row's call, whether its variant trained the model, and notes."""
     table = read_table(path, expect=(*expected, *_SCORE, "call"))
     if table.empty:
         raise InputError(f"{path} has no rows.")
-    return table
+    calls, notes = _calls(table, calling, path)
+    in_training = _in_training(table, calling, path, notes)
+    if not {"row", "reason", "model"} <= set(table):
+        return table, calls, in_training, notes
+    # `predict` gives a row several results if it names a protein change that several variants
+    # cause. They stand together, and count once.
+    first = table["row"] != table["row"].shift()
+    agreed = calls.cat.codes.groupby(first.cumsum()).transform("nunique") == 1
+    in_training = in_training.groupby(first.cumsum()).transform("any")
+    return table[first], calls.where(agreed)[first], in_training[first], notes
 
 
 def _refuse(rows: pd.Series, path: Path, fault: str) -> None:
@@ -171,8 +182,9 @@ def _flags(column: pd.Series, path: Path) -> pd.Series:
     return flags
 
 
-def _in_training(table: pd.DataFrame, path: Path, notes: list[str]) -> pd.Series:
-    if column := find_column(table, *_IN_TRAINING, source=path):
+def _in_training(table: pd.DataFrame, calling: Calling, path: Path, notes: list[str]) -> pd.Series:
+    names = _IN_TRAINING[::-1] if calling.score == "published_score" else _IN_TRAINING
+    if column := find_column(table, *names, source=path):
         return _flags(table[column], path).fillna(False).astype(bool)
     notes.append("There is no column in_training, so variants that trained the model are counted.")
     return pd.Series(False, table.index)
