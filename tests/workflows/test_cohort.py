@@ -11,11 +11,12 @@ from cbexp.studies.variants.sources.authors import read_authors_table
 
 CARRIERS = """gene,score,cases,controls,in_training
 MYH7,0.95,12,4,false
-MYH7,0.99,8,6,false
+myh7,0.99,8,6,false
 MYH7,0.97,30,0,true
 MYH7,0.02,0,40,false
 MYH7,,1,1,false
 TPM1,0.5,3,0,false
+Source: our registry
 """
 SIZES = {"cases": 100, "controls": 200}
 
@@ -37,6 +38,7 @@ def patients(size=90):
 def test_training_variants_count_towards_the_gene_but_not_towards_a_call(tmp_path):
     table = cbexp.cohort_odds_ratios(saved(tmp_path, CARRIERS), **SIZES).table
     ratios = table.set_index(["gene", "group"])["odds_ratio"]
+    assert set(table["gene"]) == {"MYH7", "TPM1"}
     assert ratios["MYH7", "all variants"] == pytest.approx((51 / 49) / (51 / 149))
     assert ratios["MYH7", "disease-causing"] == pytest.approx((20 / 80) / (10 / 190))
 

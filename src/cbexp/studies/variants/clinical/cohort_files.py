@@ -49,6 +49,7 @@ def read_carriers(
     table, calls, in_training, notes = _read_called(path, calling, "gene", *_CASES, *_CONTROLS)
     genes = texts(table[require_column(table, "gene", source=path)])
     _refuse(genes.isna(), path, "the gene is missing")
+    genes = genes.groupby(genes.str.upper()).transform("first")
     in_cases = _counts(table, require_column(table, *_CASES, source=path), path)
     column = require_column(table, *_CONTROLS, *_FREQUENCY, source=path)
     if find_column(table, *_CONTROLS, source=path):
@@ -60,13 +61,16 @@ def read_carriers(
         {"gene": genes, "call": calls, "cases": in_cases, "controls": in_controls}
     )
     variants["in_training"] = in_training
+    variants = variants[calls.notna() | (in_cases + in_controls > 0)]
+    if variants.empty:
+        raise InputError(f"{path} has no variant with a call or a carrier.")
     for side, people in (("cases", cases), ("controls", controls)):
         if (totals := variants.groupby("gene")[side].sum()).max() > people:
             raise InputError(
                 f"{path}: {totals.idxmax()} has {totals.max():,.0f} carriers "
                 f"among {people:,} {side}."
             )
-    if unscored := calls.isna().sum():
+    if unscored := variants["call"].isna().sum():
         notes.append(
             f"{unscored:,} variants have no call and count only towards their gene's whole."
         )
