@@ -28,6 +28,7 @@ SECTIONS: dict[str, Callable[[Results], Iterator[Block]]] = {
     "Ablation": ablation.ablation,
     "Comparison": overview.overview,
     "Ranking and calibration": ranking.ranking,
+    "Subsets": ranking.subsets,
     "Scores and calls": calls.calls,
     "Calls beside other tools": variant_tools.certainties,
     "Additional test sets": variant_tools.additional_sets,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 
 import pandas as pd
 
+from cbexp.dataset import HOLDOUT
 from cbexp.report import style
 from cbexp.report.curves import draw_calibration, draw_ranking
 from cbexp.report.document import Block, Plot
@@ -64,15 +66,12 @@ def curves(contest: Contest, parts: dict[str, pd.DataFrame]) -> Plot:
 
 
 def _baselines(results: Results, run: RunRecord, part: str) -> Iterator[dict[str, str]]:
-    def measures(prefix: str) -> dict[str, str]:
-        return {title: figure(metric(run, f"{prefix}.{name}")) for title, name in _MEASURES.items()}
-
     if not (others := comparators(run, part)):
         return
     inside = within(run, part)
     name = {"part": part_title(part) + (f", within {inside}" if inside else "")}
     rows = f"{metric(run, f'{part}.n'):,.0f}"
-    yield {**name, "score": run.params["algorithm"], "rows": rows, **measures(part)}
+    yield {**name, "score": run.params["algorithm"], "rows": rows, **_measures(run, part)}
     for column, tool in others.items():
         lead = results.lead(run, part, column)
         gain = lead.pr_auc
@@ -80,7 +79,25 @@ def _baselines(results: Results, run: RunRecord, part: str) -> Iterator[dict[str
             **name,
             "score": tool.title,
             "rows": f"{len(lead.labels):,}",
-            **measures(f"{part}.{column}"),
+            **_measures(run, f"{part}.{column}"),
             "our lead [95%]": with_interval(gain.estimate, gain.low, gain.high, "+.3f"),
             "DeLong p": "n/a" if inside else p_value(lead.delong_p()),
         }
+
+
+def subsets(results: Results) -> Iterator[Block]:
+    rows = [
+        {"model": contest.title, "subset": key.removeprefix(f"{HOLDOUT}.").removesuffix(".n")}
+        | {"rows": f"{size:,.0f}"}
+        | _measures(contest.run, key.removesuffix(".n"), {"chance": "chance", **_MEASURES})
+        for contest in results.contests
+        for key, size in sorted(contest.run.metrics.items())
+        if re.fullmatch(rf"{HOLDOUT}\..+\.n", key)
+    ]
+    if rows:
+        note = "Read each PR-AUC against its own chance level. Areas need both classes."
+        yield View("Subsets of the hold-out", pd.DataFrame(rows), [note])
+
+
+def _measures(run: RunRecord, prefix: str, names: dict[str, str] = _MEASURES) -> dict[str, str]:
+    return {title: figure(metric(run, f"{prefix}.{name}")) for title, name in names.items()}
