@@ -146,7 +146,8 @@ def _ablation(changes: pd.DataFrame) -> Finding:
         f"{arms['reference_name'].iloc[0]}: {len(clear) or 'none'} of {len(arms)} changes "
         f"{'moves' if len(clear) < 2 else 'move'} PR-AUC beyond noise",
         [
-            f"The full model has PR-AUC {figure(full)}. What costs most, with 95% intervals:",
+            f"The full model has PR-AUC {figure(full)}. The costliest change is named first. "
+            "P-values are adjusted for the number of tests, and the 95% intervals are not.",
             *reasons,
         ],
     )

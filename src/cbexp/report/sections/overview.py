@@ -62,8 +62,10 @@ def heat_map(contests: list[Contest]) -> Figure:
         panel.set_title(title)
         for column, contest in enumerate(contests):
             if contest.run.selected and contest.leader in order:
-                corner = (column + 0.03, list(order).index(contest.leader) + 0.05)
-                panel.add_patch(Rectangle(corner, 0.94, 0.9, fill=False, ec=style.ORANGE, lw=2.5))
+                corner = (column, list(order).index(contest.leader))
+                panel.add_patch(
+                    Rectangle(corner, 1, 1, fill=False, ec=style.ORANGE, lw=2.5, clip_on=False)
+                )
     return plot
 
 
