@@ -3,6 +3,7 @@ name: null          # null takes the file's name
 path: null          # a table of patients; null gives the simulated cohort
 external: null      # a second table, which is only ever scored
 columns: {}         # the table's own names, such as {label: fCAD}
+positive: null      # the label's word for disease, if it is not 1, yes or the like
 ignore: []          # columns not to read
 holdout_from: null  # the hold-out's first date; null holds out the latest quarter
 leads: [V1, V4, V6] # every patient must have these

@@ -58,12 +58,10 @@ d;yes;66;m;172,0;60%;dyspnea;2014/03/01
         ({"height": [180, 1.65, 170, 172]}, "row 3: height '1.65' is outside 90 to 250 cm"),
         ({"age": [71, 48, "old", 66]}, "row 4: age 'old' is not a finite number"),
         ({"sex": [1, 0, 0, 1]}, "row 3: sex '0' is not one of .* call the column 'male'"),
-        ({"label": [1, 0, 2, 1]}, "row 4: label '2' is not one of"),
-        ({"label": [1, 0, None, 1]}, "row 4: label is empty"),
+        ({"label": [1, 0, 2, 1]}, "row 4: label '2' is not a label"),
+        ({"patient": ["a", "b", None, "d"]}, "row 4: patient is empty"),
         ({"cardiologist_percent": [0.8, 0.1, 0, 1]}, "row 2: .* is a fraction, not percent"),
-        ({"date": "01/02/2012"}, "row 2: date '01/02/2012' is not written year first"),
-        ({"part": ["train", "train", "cv", "test"]}, "row 4: a part cannot be called 'cv'"),
-        ({"part": ["train", "test"] * 2, "patient": list("aabc")}, "share their patient"),
+        ({"date": "01/02/2012"}, "row 2: date '01/02/2012' could have its day or its month first"),
     ],
 )
 def test_faulty_row_is_named(tmp_path, columns, message):
@@ -82,6 +80,18 @@ def test_unknown_column_is_a_feature_only_when_asked_for(tmp_path, caplog):
     assert "not read: troponin, stenosis" in caplog.text
     dataset = load(tmp_path, table, "features=available", "grouping.ignore=[stenosis]")
     assert dataset.features["other"] == ("troponin",)
+
+
+def test_column_that_gives_the_label_away_is_no_feature(tmp_path, caplog):
+    labels = np.arange(60) % 2
+    table = pd.DataFrame({"patient": range(60), "label": labels, "age": 60, "vessels": 3 * labels})
+    assert load(tmp_path, table.to_csv(index=False), "features=available").feature_names == ["age"]
+    assert "vessels is not trained on" in caplog.text
+
+
+def test_unlabelled_patient_is_left_out_and_counted(tmp_path):
+    dataset = load(tmp_path, edited(label=[1, 0, None, 1]))
+    assert dataset.tables["excluded"]["id"].tolist() == ["c"]
 
 
 def test_latest_dates_are_held_out_without_returning_patients(tmp_path):

@@ -56,8 +56,7 @@ def given_parts(column: pd.Series, source: Path) -> pd.Series:
 
 def dated_parts(column: pd.Series, source: Path) -> tuple[pd.Series, str]:
     """Hold out the latest third, as nearly as whole dates allow, and give its first date."""
-    _require_values(column, source)
-    dates = _read_dates(column, source)
+    dates = read_dates(column, source)
     counts = dates.value_counts().sort_index(ascending=False)
     if len(counts) < 2:
         raise InputError(f"{source}: {column.name} has only one date, so it cannot split the rows.")
@@ -81,7 +80,8 @@ def _require_values(column: pd.Series, source: Path) -> None:
         )
 
 
-def _read_dates(column: pd.Series, source: Path) -> pd.Series:
+def read_dates(column: pd.Series, source: Path) -> pd.Series:
+    _require_values(column, source)
     words = texts(column)
     readings = [pd.to_datetime(words, format=f, errors="coerce", utc=True) for f in _DATE_FORMATS]
     best = max(readings, key=pd.Series.count)

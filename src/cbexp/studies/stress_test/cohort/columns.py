@@ -44,8 +44,8 @@ MEASURES = {
     **dict.fromkeys(SUMMED_SCORES, Limits(0, 80, "points")),
     **dict.fromkeys(MARKS, Limits(0, MAX_HOURS * 3600, "seconds")),
 }
-FLAGS = ("label", "male", "cad_history", "angiography", *RISK_FACTORS)
-TEXTS = ("id", "patient", "record", "site", "part", "fold")
+FLAGS = ("male", "cad_history", "angiography", *RISK_FACTORS)
+TEXTS = ("id", "patient", "record", "site", "fold")
 
 _DRUGS = ("pharmacological", "adenosine", "dipyridamole", "dobutamine", "regadenoson")
 WORDS: dict[str, dict[str, object]] = {
@@ -62,4 +62,4 @@ WORDS: dict[str, dict[str, object]] = {
     "stress_type": {name: name for name in ("exercise", "combined", *_DRUGS)}
     | dict.fromkeys(("bicycle", "treadmill"), "exercise"),
 }
-KNOWN = (*TEXTS, *MEASURES, *WORDS, "date")
+KNOWN = (*TEXTS, *MEASURES, *WORDS, "label", "part", "date")

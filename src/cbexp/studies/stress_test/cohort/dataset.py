@@ -34,8 +34,9 @@ def load_cohort(config: Config) -> Dataset:
     grouping, data, feature_set = config["grouping"], config["data"], config["features"]["name"]
     if feature_set not in _FEATURE_SETS:
         raise ConfigError(f"A stress-test cohort takes features={' or '.join(_FEATURE_SETS)}.")
-    if not isinstance(grouping["leads"], list):
-        raise ConfigError("grouping.leads takes a list, such as [V4,V6].")
+    for key in ("leads", "ignore"):
+        if not isinstance(grouping[key], list):
+            raise ConfigError(f"grouping.{key} takes a list, such as [{grouping[key]}].")
     simulated = data["simulated"] or grouping["path"] is None
     if simulated:
         settings = data.get("seed", 0), data.get("scale", 1.0), data.get("signal") == []
@@ -48,7 +49,7 @@ def load_cohort(config: Config) -> Dataset:
     comparators = _comparator_scores(frame, grouping["symptom_free"])
     if simulated:
         comparators["planted"] = frame["planted"]
-    frame = frame.assign(**comparators)
+    frame = frame.assign(**comparators).astype({"label": int})
 
     def present(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(name for name in names if name in frame)

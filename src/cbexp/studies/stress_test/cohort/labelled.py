@@ -7,18 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from cbexp.dataset import Config
+from cbexp.dataset import TRAIN, Config
 from cbexp.errors import InputError
-from cbexp.files.columns import column_key
-from cbexp.studies.stress_test.cohort.columns import KNOWN
+from cbexp.studies.stress_test.cohort.columns import FLAGS, MEASURES, TEXTS
 from cbexp.studies.stress_test.cohort.parts import assign_parts
 from cbexp.studies.stress_test.cohort.screening import screen
 from cbexp.studies.stress_test.cohort.table import PatientTable
+from cbexp.studies.tabular.labels import UNCERTAIN, read_labels
+from cbexp.studies.tabular.leaks import is_identifier, leak
+from cbexp.studies.tabular.splits import repeats_training
 
 logger = logging.getLogger(__name__)
 
 EXTERNAL = "external"
-_NEVER_EMPTY = ("id", "patient", "label", "part", "date", "site")
+_NEVER_EMPTY = ("id", "patient", "site")
 _EXCLUSIONS_SHOWN = 10
 
 
@@ -27,10 +29,9 @@ def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFram
 
     A row whose `problem` is not empty cannot be used, and has been reported.
     """
-    table = PatientTable.read(Path(grouping["path"]), grouping["columns"])
+    table = _open(grouping["path"], grouping)
     table.require(*grouping["columns"])
-    ignored = {column_key(name) for name in grouping["ignore"]}
-    others = [name for name in table.other_columns if column_key(name) not in ignored]
+    others = table.other_columns
     if others and not with_other_columns:
         logger.warning(
             "%s: these columns are not read: %s. grouping.columns gives a column its role, and "
@@ -38,27 +39,37 @@ def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFram
             *(table.path, ", ".join(others)),
         )
         others = []
-    known = [name for name in KNOWN if name != "sex" and column_key(name) not in ignored]
-    rows = _checked_rows(table, [*known, *others], grouping)
-    rows["part"], returning = assign_parts(rows, grouping, table.path)
-    rows.loc[returning, "problem"] = "the patient was tested before the hold-out began"
+    parts = assign_parts(table, grouping["holdout_from"])
+    rows = _checked_rows(table, others, grouping).assign(part=parts)
+    returning = repeats_training(parts, rows[["patient"]])
+    rows.loc[returning, "problem"] = "the patient also has a test in the training set"
     _report(table.path, rows)
+    others = _fair_features(table.path, rows[(parts == TRAIN) & (rows["problem"] == "")], others)
     if grouping["external"]:
-        table = PatientTable.read(Path(grouping["external"]), grouping["columns"])
-        table.require(*(["record"] if "record" in rows else []))
-        external = _checked_rows(table, [*known, *others], grouping).assign(part=EXTERNAL)
-        _report(table.path, external)
-        # Another hospital numbers its patients in its own way.
-        external[["id", "patient"]] = f"{EXTERNAL}/" + external[["id", "patient"]]
-        rows = pd.concat([rows, external.reindex(columns=rows.columns)])
+        rows = pd.concat([rows, _external(grouping, others, rows.columns)])
     return rows.reset_index(drop=True), others
 
 
-def _checked_rows(table: PatientTable, names: list[str], grouping: Config) -> pd.DataFrame:
+def _open(path: str, grouping: Config) -> PatientTable:
+    table = PatientTable.read(Path(path), grouping["columns"], grouping["ignore"])
     table.require("patient", "label")
-    rows, faults = table.parse(names)
-    if rows.empty:
+    if table.cells.empty:
         raise InputError(f"{table.path} has no patients.")
+    return table
+
+
+def _external(grouping: Config, others: list[str], columns: pd.Index) -> pd.DataFrame:
+    table = _open(grouping["external"], grouping)
+    table.require(*columns.intersection(["record"]))
+    rows = _checked_rows(table, others, grouping).assign(part=EXTERNAL)
+    _report(table.path, rows)
+    # Another hospital numbers its patients in its own way.
+    rows[["id", "patient"]] = f"{EXTERNAL}/" + rows[["id", "patient"]]
+    return rows.reindex(columns=columns)
+
+
+def _checked_rows(table: PatientTable, others: list[str], grouping: Config) -> pd.DataFrame:
+    rows, faults = table.parse([*TEXTS, *MEASURES, *FLAGS, "symptoms", "stress_type", *others])
     for name in rows.columns.intersection(_NEVER_EMPTY):
         faults = faults.combine_first(pd.Series(f"{name} is empty", rows.index[rows[name].isna()]))
     if len(faults):
@@ -67,10 +78,24 @@ def _checked_rows(table: PatientTable, names: list[str], grouping: Config) -> pd
     if "id" not in rows:
         visit = 1 + rows.groupby("patient").cumcount()
         rows["id"] = rows["patient"].where(visit == 1, rows["patient"] + "#" + visit.astype("str"))
-    rows["label"] = rows["label"].astype(int)
-    if "record" not in rows or not grouping["leads"]:
-        return rows.drop(columns="record", errors="ignore").assign(problem="")
-    return rows.join(screen(rows, grouping["leads"], grouping["leads"], grouping["resting"]))
+    rows["label"] = read_labels(table.column("label"), table.path, grouping["positive"])
+    if "record" in rows and grouping["leads"]:
+        rows = rows.join(screen(rows, grouping["leads"], grouping["leads"], grouping["resting"]))
+    else:
+        rows = rows.drop(columns="record", errors="ignore").assign(problem="")
+    return rows.assign(problem=rows["problem"].mask(rows["label"].isna(), UNCERTAIN))
+
+
+def _fair_features(path: Path, training: pd.DataFrame, names: list[str]) -> list[str]:
+    """Those that neither number the rows nor give the label away, as an angiogram's would."""
+    fair = []
+    for name in names:
+        column, labels = training[name], training["label"].to_numpy(dtype=int)
+        if why := "it numbers the rows" if is_identifier(column) else leak(column, labels):
+            logger.warning("%s: %s is not trained on, because %s.", path, name, why)
+        else:
+            fair.append(name)
+    return fair
 
 
 def _report(path: Path, rows: pd.DataFrame) -> None:

@@ -2,42 +2,31 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import pandas as pd
 
-from cbexp.dataset import HOLDOUT, TRAIN, Config
-from cbexp.errors import ConfigError, InputError
+from cbexp.dataset import HOLDOUT, TRAIN
+from cbexp.errors import ConfigError
+from cbexp.studies.stress_test.cohort.table import PatientTable
+from cbexp.studies.tabular.splits import given_parts, read_dates
 
-_PART_WORDS = {"development": TRAIN, "training": TRAIN, "test": HOLDOUT, "hold-out": HOLDOUT}
-_RESERVED = ("cv", "pool")
-
-
-def assign_parts(rows: pd.DataFrame, grouping: Config, path: Path) -> tuple[pd.Series, pd.Series]:
-    """Each row's part, and which rows must go because their patient was in training earlier.
-
-    A `part` column decides. Without one, the latest dates are held out. Without dates, nothing is.
-    """
-    nobody = pd.Series(False, index=rows.index)
-    if "part" in rows:
-        parts = rows["part"].str.casefold().replace(_PART_WORDS)
-        if (reserved := parts[parts.isin(_RESERVED)]).size:
-            row, name = reserved.index[0], reserved.iloc[0]
-            raise InputError(f"{path}, row {row}: a part cannot be called '{name}'.")
-        return parts, nobody
-    if "date" not in rows:
-        if grouping["holdout_from"]:
-            raise InputError(f"grouping.holdout_from needs a column 'date' in {path}.")
-        return pd.Series(TRAIN, index=rows.index), nobody
-    late = rows["date"] >= _first_held_out(rows["date"], grouping)
-    returning = late & rows["patient"].isin(rows.loc[~late, "patient"])
-    return late.map({True: HOLDOUT, False: TRAIN}), returning
+_DEVELOPMENT_SHARE = 0.75
 
 
-def _first_held_out(dates: pd.Series, grouping: Config) -> pd.Timestamp:
-    if not grouping["holdout_from"]:
-        return dates.quantile(0.75, interpolation="higher")
+def assign_parts(table: PatientTable, holdout_from: str | None) -> pd.Series:
+    """A `part` column decides, or else the latest dates are held out, or else nothing is."""
+    if holdout_from:
+        table.require("date")
+    elif "part" in table.columns:
+        return given_parts(table.column("part"), table.path)
+    elif "date" not in table.columns:
+        return pd.Series(TRAIN, index=table.cells.index)
+    dates = read_dates(table.column("date"), table.path)
+    first = _date(holdout_from) if holdout_from else dates.quantile(_DEVELOPMENT_SHARE, "higher")
+    return (dates >= first).map({True: HOLDOUT, False: TRAIN})
+
+
+def _date(text: str) -> pd.Timestamp:
     try:
-        return pd.to_datetime(str(grouping["holdout_from"]), format="ISO8601", utc=True)
+        return pd.to_datetime(str(text), format="ISO8601", utc=True)
     except ValueError as error:
         raise ConfigError("grouping.holdout_from must be a date such as 2024-01-31.") from error

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column, parse_numbers, texts
+from cbexp.files.columns import column_key, find_column, parse_numbers, texts
 from cbexp.files.tables import read_table
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, KNOWN, MEASURES, WORDS
 
@@ -32,11 +32,15 @@ class PatientTable:
     columns: Mapping[str, str]
 
     @classmethod
-    def read(cls, source: Path | pd.DataFrame, renamed: Mapping[str, str]) -> PatientTable:
+    def read(
+        cls, source: Path | pd.DataFrame, renamed: Mapping[str, str], ignored: Sequence[str] = ()
+    ) -> PatientTable:
         """`renamed` gives the user's own name for some of the known columns."""
         if unknown := sorted(set(renamed) - set(KNOWN)):
             raise ConfigError(f"grouping.columns has {unknown[0]}. Use: {', '.join(KNOWN)}.")
         cells = read_table(source, expect=[*KNOWN, *renamed.values()])
+        unwanted = {column_key(name) for name in ignored}
+        cells = cells.drop(columns=[name for name in cells if column_key(name) in unwanted])
         # A table in memory names its records from the working directory.
         path = source if isinstance(source, Path) else Path("The table")
         found = {
@@ -53,6 +57,9 @@ class PatientTable:
     @property
     def other_columns(self) -> list[str]:
         return [name for name in self.cells if name not in self.columns.values()]
+
+    def column(self, name: str) -> pd.Series:
+        return self.cells[self.columns[name]]
 
     def require(self, *names: str) -> None:
         for name in names:
@@ -90,8 +97,6 @@ class PatientTable:
             return _words(name, cells)
         if name in MEASURES:
             return _measure(name, cells)
-        if name == "date":
-            return _dates(cells)
         if name not in KNOWN:
             return parse_numbers(cells)
         text = texts(cells)
@@ -129,11 +134,3 @@ def _measure(name: str, cells: pd.Series) -> Parsed:
     if name == ESTIMATE and values.max() <= 1:
         found.append(_faults(cells, values.between(0, 1, "neither"), "is a fraction, not percent"))
     return values.mask(outside), pd.concat(found)
-
-
-def _dates(cells: pd.Series) -> Parsed:
-    text = texts(cells)
-    year_first = text.where(text.str.match(r"\d{4}\D\d\d?\D\d")).str.replace("/", "-")
-    dates = pd.to_datetime(year_first, format="ISO8601", errors="coerce", utc=True)
-    cause = "is not written year first, as 2024-01-31 is"
-    return dates, _faults(cells, dates.isna() & text.notna(), cause)
