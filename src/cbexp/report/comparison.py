@@ -42,7 +42,7 @@ def comparison_views(table: pd.DataFrame) -> list[View]:
     """Cross-validation, which selects; then the hold-out, which only reports; then failures."""
     finished, failed = table[table["status"] == FINISHED], table[table["status"] != FINISHED]
     views = [_cross_validation(finished)] if len(finished) else []
-    if "holdout.n" in finished.columns:
+    if "holdout.n" in finished.columns and finished["holdout.n"].notna().any():
         views.append(_holdout(finished[finished["holdout.n"].notna()]))
     if len(failed):
         causes = failed["error"].fillna(failed["status"].str.lower())
