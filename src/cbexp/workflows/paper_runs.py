@@ -17,7 +17,9 @@ _AS_IN_THE_PAPER = (
 )
 _SPLITS = ("file", "stratified")
 # A run that differs in the first answers another question; in the second, the same one otherwise.
-_MUST_AGREE, _MAY_DEPART = ("grouping", "training"), ("search", "algorithm", "calibration")
+_MUST_AGREE = ("grouping", "features", "training")
+_MAY_DEPART = ("search", "algorithm", "calibration")
+_NOT_OF_THE_MODEL = ("seen", "selection", "gates", "paper", "title", "seconds_per_fit")
 
 
 def refitted_figures() -> dict[Cell, Found]:
@@ -51,5 +53,9 @@ def _departures(config: Config, paper: Config, groups: tuple[str, ...]) -> list[
     return [
         group
         for group in groups
-        if any(value != paper[group].get(key) for key, value in config[group].items())
+        if any(
+            value != paper[group].get(key)
+            for key, value in config[group].items()
+            if key not in _NOT_OF_THE_MODEL
+        )
     ]
