@@ -1,12 +1,17 @@
-"""Scoring: a cold start beside opening the store, all variants in memory, and a large VCF."""
+"""Scoring: a cold start beside opening the store, all variants in memory, and a large VCF.
+
+The comparison with R needs `Rscript` with `ada` on the PATH.
+"""
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from jobs import CBEXP, command, measured, scratch_folder
 
 import cbexp
@@ -16,6 +21,12 @@ OPEN_STORE = "import mlflow; mlflow.MlflowClient('sqlite:///mlruns/mlflow.db').s
 ONE_VARIANT = [*CBEXP, "predict", "KCNQ1:c.947G>C", "--model", "arrhythmia"]
 REPEATS = 3
 CARDIAC_RECORDS = 1000
+R_SCRIPT = """
+suppressMessages(library(ada))
+train <- read.csv("train.csv", header = FALSE); all <- read.csv("all.csv", header = FALSE)
+model <- ada(factor(V1) ~ ., train, nu = 0.435)
+cat(sum(system.time(predict(model, all, type = "probs"))[1:2]))
+"""
 
 
 def cold_start() -> None:
@@ -33,8 +44,18 @@ def cold_start() -> None:
 
 def in_memory() -> None:
     stored, features = cbexp.load_model("arrhythmia"), catalogue_features("arrhythmia")
+    model = stored.model
+    matrix = model.transformer.transform(features)
+    peer = float("nan")
+    if shutil.which("Rscript"):
+        train = model.transformer.transform(features.loc[stored.training["id"]])
+        np.savetxt("train.csv", np.c_[stored.training["label"], train], delimiter=",")
+        np.savetxt("all.csv", np.c_[np.zeros(len(matrix)), matrix], delimiter=",", fmt="%.6g")
+        peer = float(command("Rscript", "-e", R_SCRIPT.strip()))
+    print(f"{len(features):,} variants, R's predict on the scaled matrix: {peer * 1e3:.0f} ms")
     jobs = {
-        "features to calls": lambda: stored.model.predict(features),
+        "on the scaled matrix": lambda: model.estimator.predict_proba(matrix),
+        "from raw features to calls": lambda: model.predict(features),
         "with every output column": lambda: cbexp.predict(None, stored),
     }
     for title, job in jobs.items():
@@ -42,7 +63,8 @@ def in_memory() -> None:
         with measured() as cost:
             for _ in range(REPEATS):
                 job()
-        print(f"{len(features):,} variants, {title}: {cost.cpu / REPEATS * 1e3:.0f} ms")
+        ours = cost.cpu / REPEATS
+        print(f"  cbexp {title}: {ours * 1e3:.0f} ms, {peer / ours:.0f}x")
 
 
 def write_genome(path: Path, records: int) -> None:

@@ -320,3 +320,19 @@ def test_a_registered_model_scores_without_importing_mlflow(lab):
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=lab[0], capture_output=True, text=True)
     assert done.stdout == "False\n"
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "xlsx", "parquet", "vcf"])
+def test_a_vcf_without_records_gives_an_output_without_rows(lab, cli, form):
+    Path("in.vcf").write_text("#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n")
+    status, _, err = cli("predict", "in.vcf", "--model", lab[0] / "exported", "-o", f"out.{form}")
+    assert status == 0 and "Results: 0" in err
+    assert Path(f"out.{form}").exists()
+
+
+def test_a_chunk_without_scores_has_the_types_of_one_with_them(lab, model, cli, monkeypatch):
+    monkeypatch.setattr("cbexp.studies.variants.inputs.sources._CHUNK_NAMES", 1)
+    names = ["rs1", G316A, "KCNH2:F29L", "1-5-A-C"]
+    assert cli("predict", *names, "--model", lab[0] / "exported", "-o", "out.parquet")[0] == 0
+    monkeypatch.setattr("cbexp.studies.variants.inputs.sources._CHUNK_NAMES", 100)
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), cbexp.predict(names, model))

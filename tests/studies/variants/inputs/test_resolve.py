@@ -1,4 +1,5 @@
 import gzip
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -228,3 +229,18 @@ def test_cm_features_fall_back_to_the_other_tables(published_data, every, caplog
     genes = every.set_index("id")["gene"].reindex(catalogue_features("cm").index)
     assert ((genes == "SCN5A").sum(), (genes.dropna() != "SCN5A").sum()) == (13_345, 580)
     assert "cm_all_rare_mutation.RData is not available" in caplog.text
+
+
+def test_the_cm_table_is_used_when_it_is_there_and_its_columns_are_checked(
+    shared_data, monkeypatch
+):
+    monkeypatch.setenv("CBEXP_DATA", str(Path.cwd()))
+    folder, stand_in = shared_data / "cardioboost/cardiomyopathy", Path("cardiomyopathy")
+    stand_in.mkdir()
+    shutil.copyfile(folder / "cm_holdout_test.RData", stand_in / "cm_all_rare_mutation.RData")
+    assert catalogue_features("cm").shape == (218, 74)
+    shutil.copyfile(
+        folder / "cm_additional_test_pathogenic.RData", stand_in / "cm_all_rare_mutation.RData"
+    )
+    with pytest.raises(InputError, match="lacks the columns grantham_score"):
+        catalogue_features("cm")
