@@ -81,13 +81,13 @@ def test_a_given_split_is_kept_but_for_test_rows_that_repeat_training(table):
     dataset = load(pd.concat([table, copy]), "grouping.split=set")
     counts = dataset.frame["part"].value_counts().to_dict()
     assert counts == {"train": 100, "holdout": 30, "oslo_2024": 20}
-    assert list(dataset.excluded) == ["151"]
+    assert list(dataset.excluded) == ["row-151"]
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"])
 def test_the_latest_third_is_held_out(table, form):
     table["seen on"] = pd.date_range("2020-01-01", periods=ROWS, freq="5D")[::-1].strftime(form)
-    assert held_out(load(table, "grouping.date=seen_on")) == {str(n) for n in range(1, 51)}
+    assert held_out(load(table, "grouping.date=seen_on")) == {f"row-{n}" for n in range(1, 51)}
 
 
 def test_a_date_that_reads_two_ways_is_refused(table):
@@ -151,6 +151,13 @@ def test_text_becomes_indicators_only_where_it_is_a_category(table):
     patient = ("age", "sex=f", "sex=m", "body mass index")
     assert dataset.features == {"qtc": ("qtc",), "patient": patient}
     assert "remark (text)" in dataset.notes["columns"]
+
+
+def test_only_a_table_of_variants_loses_its_frequencies(table):
+    table = table.assign(protein=table["qtc"] + 7, AA=table["age"] % 2, AF=table["age"] % 3)
+    assert load(table).feature_names == ["qtc", "age", "protein", "AA", "AF"]
+    variants = table.drop(columns=["protein", "AA"]).assign(chr=1, pos=5, ref="A", alt="C", DP=9)
+    assert load(variants).feature_names == ["qtc", "age"]
 
 
 @pytest.mark.parametrize(

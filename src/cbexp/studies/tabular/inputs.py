@@ -33,11 +33,9 @@ def read_inputs(request: Request) -> Iterator[Batch]:
         given = chunk.reset_index(drop=True)
         rows, reasons = _read_rows(given, _find_columns(given, wanted, place), features)
         rows = rows.drop(index=reasons.index)
-        gaps = rows.isna().sum(axis=1)
-        notes = gaps[gaps > 0].astype("str") + f" of {len(wanted)} columns missing"
         if id_column := find_column(given, str(id_name), source=place):
             rows = rows.assign(id=texts(given.loc[rows.index, id_column]))
-        yield Batch(given, chunk.index, rows, reasons, notes=notes)
+        yield Batch(given, chunk.index, rows, reasons)
 
 
 def _find_columns(table: pd.DataFrame, wanted: dict[str, str], place: Path | str) -> dict[str, str]:

@@ -27,8 +27,8 @@ def labelled_rows(
 ) -> pd.DataFrame:
     """The rows that have one certain label, with every column but features and `part`."""
     path, single = Path(grouping["path"]), roles.single
-    ordinals = pd.Series(np.arange(1, len(table) + 1), index=table.index).astype("str")
-    ids = texts(table[single["id"]]).fillna("row-" + ordinals) if "id" in single else ordinals
+    ordinals = "row-" + pd.Series(np.arange(1, len(table) + 1), index=table.index).astype("str")
+    ids = texts(table[single["id"]]).fillna(ordinals) if "id" in single else ordinals
     labels = read_labels(table[single["label"]], path, grouping.get("positive"))
     rows = pd.DataFrame({"id": ids, "label": labels, **_descriptions(table, roles, path)})
     rows = left_out.drop(rows, labels.isna(), UNCERTAIN)

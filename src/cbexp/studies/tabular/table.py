@@ -45,8 +45,7 @@ def load_table(grouping: Config, feature_set: Config) -> Dataset:
     rows, how_split = with_parts(rows, table, roles, grouping, left_out)
     notes = {"holdout": how_split, "rows": left_out.report()}
     leaks = _leaks(values.drop(columns=roles.included, errors="ignore"), rows)
-    guessed = {c: f"the {role}" for role, c in roles.single.items() if grouping[role] is None}
-    notes |= _report_columns({c: guessed[c] for c in guessed if c not in values} | unused, leaks)
+    notes |= _report_columns(_set_aside(roles, grouping) | unused, leaks)
     values = values.drop(columns=list(leaks)).loc[rows.index]
     if values.columns.empty:
         raise InputError(f"{path} has no column to train on. {' '.join(notes.values())}")
@@ -105,6 +104,16 @@ def _leaks(values: pd.DataFrame, rows: pd.DataFrame) -> dict[str, str]:
         for name, column in values.loc[training.index].items()
         if (how := leak(column, labels))
     }
+
+
+def _set_aside(roles: Roles, grouping: Config) -> dict[str, str]:
+    """The columns that a user might take for features, but whose role keeps them out."""
+    columns = {
+        **{column: f"the {role}" for role, column in roles.single.items() if not grouping[role]},
+        **dict.fromkeys(roles.strata.values(), "a stratum"),
+        **dict.fromkeys(roles.comparators.values(), "a comparator"),
+    }
+    return {column: role for column, role in columns.items() if column not in roles.included}
 
 
 def _report_columns(unused: dict[str, str], leaks: dict[str, str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from cbexp.tracking.store import open_store
 
 pytestmark = pytest.mark.usefixtures("published_data")
 
-ARRHYTHMIA = "grouping=arrhythmia"
+ARRHYTHMIA, NO_ADDITIONS = "grouping=arrhythmia", "evaluate.published=false"
 ONE_STAR, TWO_STARS = (
     "criteria_provided,_single_submitter",
     "criteria_provided,_multiple_submitters",
@@ -68,6 +68,13 @@ def test_a_bare_list_gets_the_papers_features(train):
     ours = dataset.frame.set_index("id").loc[train["id"]]
     assert ours["label"].tolist() == train["pathogenic"].tolist()
     np.testing.assert_allclose(ours[["REVEL", "GERP"]], train[["REVEL", "GERP"]])
+
+
+def test_clinvars_vcf_needs_no_label_column_and_finds_its_panel(novel):
+    words = np.resize(["Benign", "Pathogenic"], len(novel))
+    clinvar([(*record, ONE_STAR, "Long_QT_syndrome") for record in zip(novel, words, strict=True)])
+    frame = loaded("grouping=custom", "grouping.path=clinvar.vcf", NO_ADDITIONS).frame
+    assert frame.set_index("id")["label"][novel].tolist() == [0, 1] * 20
 
 
 def test_a_list_in_other_genes_points_to_annotate():
