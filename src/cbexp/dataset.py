@@ -49,7 +49,6 @@ class Dataset:
         comparators: Existing scores, by column. Missing values stay missing.
         call_names: What a low, a middling and a high score are called.
         notes: Definitions that must travel with the results, such as what "seen" means.
-        excluded: For each id that was read but cannot be used, why.
         tables: What was found while loading, by the name of the CSV file that each run logs.
     """
 
@@ -67,7 +66,6 @@ class Dataset:
     call_names: tuple[str, str, str] = ("benign", "indeterminate", "disease-causing")
     simulated: bool = False
     notes: Mapping[str, str] = field(default_factory=dict)
-    excluded: Mapping[str, str] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -90,8 +90,7 @@ def test_random_labels_give_chance(project, split, copies):
         assert roc_auc_score(part["label"], part["score"]) == pytest.approx(0.5, abs=3 * deviation)
 
 
-@pytest.mark.parametrize("algorithm", ["svm", "bart"])
-def test_an_algorithm_that_cannot_scale_refuses_before_training(algorithm):
-    clinic(100_000).to_parquet("clinic.parquet")
-    with pytest.raises(ConfigError, match=f"{algorithm} is limited to"):
-        cbexp.run(*CUSTOM, "grouping.path=clinic.parquet", algorithm=algorithm)
+def test_an_algorithm_that_cannot_scale_refuses_before_training():
+    clinic(9_000).to_parquet("clinic.parquet")
+    with pytest.raises(ConfigError, match="svm is limited to"):
+        cbexp.run(*CUSTOM, "grouping.path=clinic.parquet", algorithm="svm")

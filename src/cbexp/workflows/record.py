@@ -62,8 +62,6 @@ def _record_results(entry: Entry, outcome: Outcome) -> None:
     }
     if "importance" in tables:
         entry.tags["importance"] = True
-    if cell.dataset.excluded:
-        tables["excluded"] = pd.DataFrame(cell.dataset.excluded.items(), columns=["id", "reason"])
     tables["reliability"] = reliability_table(predictions)
     if cell.recipe.calibration.needs_scores:
         (entry.folder / "reliability.png").write_bytes(reliability_png(tables["reliability"]))

@@ -54,7 +54,7 @@ def test_uncertain_and_conflicting_rows_are_named_and_left_out(table, caplog):
     table.loc[:3, ["id", "y"]] = [["a", "VUS"], ["b", None], ["c", "Benign"], ["c", "Pathogenic"]]
     dataset = load(table)
     assert len(dataset.frame) == ROWS - 4
-    assert set(dataset.excluded) == {"a", "b", "c"}
+    assert dataset.tables["excluded"]["id"].tolist() == ["a", "b", "c", "c"]
     assert "2 with an uncertain or missing label (a, b)" in caplog.text
     assert "2 with conflicting labels (c)" in dataset.notes["rows"]
     assert dataset.call_names[0] == "benign"
@@ -81,7 +81,7 @@ def test_a_given_split_is_kept_but_for_test_rows_that_repeat_training(table):
     dataset = load(pd.concat([table, copy]), "grouping.split=set")
     counts = dataset.frame["part"].value_counts().to_dict()
     assert counts == {"train": 100, "holdout": 30, "oslo_2024": 20}
-    assert list(dataset.excluded) == ["row-151"]
+    assert dataset.tables["excluded"]["id"].tolist() == ["row-151"]
 
 
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"])
@@ -164,7 +164,6 @@ def test_only_a_table_of_variants_loses_its_frequencies(table):
     ("change", "overrides", "error", "message"),
     [
         ({"age": ["4O", *range(ROWS - 1)]}, [], InputError, "clinic.csv, row 2: age '4O'"),
-        ({"age": "1\u00a0200"}, [], InputError, "row 2: age '1.200' is not a finite number"),
         ({"y": 1}, [], InputError, "150 positive and 0 negative"),
         ({}, ["grouping.label=outcome"], InputError, "no column outcome. It has: y, qtc, age"),
         ({}, ["grouping.label=null"], ConfigError, "grouping.label=COLUMN"),

@@ -26,8 +26,10 @@ class LeftOut:
         return rows[~unwanted]
 
     @property
-    def reasons(self) -> dict[str, str]:
-        return {row: reason for reason, rows in self.ids.items() for row in rows}
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """For `Dataset.tables`."""
+        listed = [(row, reason) for reason, rows in self.ids.items() for row in rows]
+        return {"excluded": pd.DataFrame(listed, columns=["id", "reason"])} if listed else {}
 
     def __str__(self) -> str:
         counts = [f"{len(rows):,} {why} ({_some(rows)})" for why, rows in self.ids.items()]

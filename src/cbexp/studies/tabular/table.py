@@ -74,7 +74,7 @@ def load_table(grouping: Config, feature_set: Config) -> Dataset:
         comparators=comparators_of(rows, roles),
         call_names=(low, "indeterminate", high),
         notes=notes,
-        excluded=left_out.reasons,
+        tables=left_out.tables,
     )
 
 

@@ -98,7 +98,10 @@ def test_clinvar_is_filtered_by_stars_and_condition(novel):
     )
 
     def tested(*overrides):
-        return labels(loaded(ARRHYTHMIA, path, "grouping.labels.use=external", *overrides), "own")
+        return labels(
+            loaded(ARRHYTHMIA, NO_ADDITIONS, path, "grouping.labels.use=external", *overrides),
+            "own",
+        )
 
     assert tested() == {a: 1, b: 0}
     assert tested("grouping.labels.stars=2") == {a: 1}
@@ -114,16 +117,16 @@ def test_merging_freezes_the_holdout_and_names_contradictions(train, holdout, no
     pathogenic = [benign[0][0], benign[1][0], novel[0]]
     records = [(variant, "Pathogenic", ONE_STAR, "Long_QT_syndrome") for variant in pathogenic]
     records += [(v, "Benign", ONE_STAR, ".") for v in (benign[0][1], benign[1][1], novel[1])]
-    path, paper = clinvar(records), loaded(ARRHYTHMIA)
+    path, paper = clinvar(records), loaded(ARRHYTHMIA, NO_ADDITIONS)
 
-    merged = loaded(ARRHYTHMIA, path)
+    merged = loaded(ARRHYTHMIA, NO_ADDITIONS, path)
     assert labels(merged, "holdout") == labels(paper, "holdout")
     expected = labels(paper, "train") | {novel[0]: 1, novel[1]: 0}
     del expected[benign[0][0]]
     assert labels(merged, "train") == expected
     assert f"1 contradicting the paper's training label ({benign[0][0]})" in caplog.text
 
-    external = loaded(ARRHYTHMIA, path, "grouping.labels.use=external")
+    external = loaded(ARRHYTHMIA, NO_ADDITIONS, path, "grouping.labels.use=external")
     assert labels(external, "train") == labels(paper, "train")
     assert labels(external, "own") == {novel[0]: 1, novel[1]: 0}
 
@@ -132,7 +135,7 @@ def test_a_holdout_variant_cannot_enter_training_under_its_protein_name(holdout,
     named = pd.concat([holdout, catalogue("arrhythmia").query("id in @novel")])
     named[["gene", "HGVSp"]].assign(y=1).to_csv("mine.csv", index=False)
     own = ("grouping.labels.path=mine.csv", "grouping.labels.label=y")
-    paper, merged = loaded(ARRHYTHMIA), loaded(ARRHYTHMIA, *own)
+    paper, merged = loaded(ARRHYTHMIA, NO_ADDITIONS), loaded(ARRHYTHMIA, *own)
     added = merged.part("train")[~merged.part("train")["id"].isin(paper.part("train")["id"])]
     assert len(added) > 30
     assert not added["HGVSp"].isin(holdout["HGVSp"]).any()
@@ -151,7 +154,7 @@ def test_seen_lists_add_to_exac_and_are_named(holdout):
     unseen = holdout[holdout["AF_Adj"].isna() & holdout["id"].isin(catalogue("arrhythmia")["id"])]
     clinvar([(variant, ".", ".", ".") for variant in unseen["id"][:5]])
     unseen[["gene", "HGVSc"]][5:8].to_excel("hgmd.xlsx", index=False)
-    dataset = loaded(ARRHYTHMIA, "grouping.seen=[clinvar.vcf,hgmd.xlsx]")
+    dataset = loaded(ARRHYTHMIA, NO_ADDITIONS, "grouping.seen=[clinvar.vcf,hgmd.xlsx]")
     seen = set(dataset.part("holdout").query("seen")["id"])
     assert seen == {*holdout.dropna(subset="AF_Adj")["id"], *unseen["id"][:8]}
     assert "ExAC or in clinvar.vcf (5 of" in dataset.notes["seen"]
@@ -160,7 +163,7 @@ def test_seen_lists_add_to_exac_and_are_named(holdout):
 def test_a_seen_list_that_marks_nothing_is_refused():
     clinvar([])
     with pytest.raises(InputError, match="mark nothing as seen"):
-        loaded(ARRHYTHMIA, "grouping.seen=clinvar.vcf")
+        loaded(ARRHYTHMIA, NO_ADDITIONS, "grouping.seen=clinvar.vcf")
 
 
 def test_a_joined_score_is_compared_on_its_own_rows_and_travels_with_the_model(
@@ -192,7 +195,7 @@ def test_a_joined_score_is_compared_on_its_own_rows_and_travels_with_the_model(
 def test_scores_join_by_variant_and_may_not_be_the_label(train):
     table = train[["CHROM", "POS", "REF", "ALT"]].assign(REVEL=train["pathogenic"] * 5.0)
     table.to_csv("s.csv", index=False)
-    overrides = (ARRHYTHMIA, "grouping.scores.path=s.csv")
+    overrides = (ARRHYTHMIA, NO_ADDITIONS, "grouping.scores.path=s.csv")
     with pytest.raises(InputError, match="gives the label away"):
         loaded(*overrides)
     dataset = loaded(*overrides, "grouping.scores.use=comparator")
@@ -207,4 +210,4 @@ def test_scores_join_by_variant_and_may_not_be_the_label(train):
 
 def test_the_papers_groupings_never_drop_the_papers_labels():
     with pytest.raises(ConfigError, match="use grouping=custom"):
-        loaded(ARRHYTHMIA, clinvar([]), "grouping.labels.use=alone")
+        loaded(ARRHYTHMIA, NO_ADDITIONS, clinvar([]), "grouping.labels.use=alone")

@@ -42,7 +42,7 @@ class Labelled:
     variants: pd.DataFrame
     roles: Roles | None = None
     notes: dict[str, str] = field(default_factory=dict)
-    excluded: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def describe(self, dataset: Dataset) -> Dataset:
         if self.roles is None:
@@ -54,7 +54,7 @@ class Labelled:
             subsets={**subsets_of(self.variants, self.roles), **dataset.subsets},
             comparators={**dataset.comparators, **comparators_of(self.variants, self.roles)},
             notes={**dataset.notes, **self.notes},
-            excluded=self.excluded,
+            tables={**dataset.tables, **self.tables},
         )
 
 
@@ -95,7 +95,7 @@ def with_own_labels(paper: pd.DataFrame, grouping: Config) -> Labelled:
     rows = rows.drop(columns=SAME_ID).join(catalogue(panel).set_index("id")[_NAMES], on="id")
     rows = rows.join(catalogue_features(panel), on="id")
     variants = pd.concat([paper, rows] if len(paper) else [rows], ignore_index=True)
-    return Labelled(variants, roles, notes, left_out.reasons)
+    return Labelled(variants, roles, notes, left_out.tables)
 
 
 def likeliest_panel(settings: Config) -> str:
