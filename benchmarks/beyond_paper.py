@@ -19,6 +19,8 @@ from cbexp.tracking.store import open_store
 
 EXPERIMENT = "experiment=beyond_paper"
 SHUFFLES = 10
+NEAR = 5
+ROW = ["id", "gene", "residue", "label"]
 
 
 def predictions(run_id: str) -> pd.DataFrame:
@@ -62,6 +64,13 @@ def within_gene(
     return within.roc_auc(labels, scores, members, weights)
 
 
+def isolated(residues: pd.Series) -> np.ndarray:
+    """Whether no other labelled variant lies within `NEAR` residues."""
+    genes, _, numbers = residues.str.partition(":").to_numpy().T
+    distances = np.abs(np.subtract.outer(numbers.astype(int), numbers.astype(int)))
+    return ((genes[:, None] == genes) & (distances <= NEAR)).sum(axis=1) == 1
+
+
 def cross_validated() -> pd.DataFrame:
     table = {}
     for split in ("stratified", "by_residue"):
@@ -69,20 +78,23 @@ def cross_validated() -> pd.DataFrame:
         for grouping, pair in runs.groupby("grouping", sort=False):
             run_ids = pair.set_index("algorithm").loc[["ensemble", "adaboost"], "run_id"]
             sides = [
-                predictions(run_id).pivot(index=["id", "gene", "label"], columns="repeat")["score"]
+                predictions(run_id).pivot(index=ROW, columns="repeat", values="score")
                 for run_id in run_ids
             ]
-            labels, genes = (
-                sides[0].index.get_level_values(c).to_numpy() for c in ("label", "gene")
-            )
+            rows = sides[0].index.to_frame()
+            labels, alone = rows["label"].to_numpy(), isolated(rows["residue"])
+            members = within.mixed_groups(labels, rows["gene"].to_numpy())
             measures = {
                 "pr_auc": metrics.pr_auc,
-                "within_gene_roc_auc": partial(within_gene, within.mixed_groups(labels, genes)),
+                "within_gene_roc_auc": partial(within_gene, members),
                 "brier": metrics.brier,
             }
             scores = [side.to_numpy().T for side in sides]
             for name, metric in measures.items():
                 table[grouping, split, name] = lead(metric, labels, *scores)
+            table[grouping, split, f"roc_auc of {alone.sum()} isolated"] = lead(
+                metrics.roc_auc, labels[alone], *(side[:, alone] for side in scores)
+            )
     return pd.DataFrame(table).T
 
 

@@ -10,6 +10,7 @@ from cbexp.model.storage import StoredModel
 from cbexp.model.thresholds import Thresholds
 from cbexp.studies.variants.clinical.evidence import MIN_PER_CLASS, NO_EVIDENCE, EvidenceScale
 from cbexp.studies.variants.features.extended import ExtendedFeatures
+from cbexp.studies.variants.features.joined import JoinedScores
 
 
 class AcmgColumns:
@@ -29,6 +30,8 @@ class AcmgColumns:
         notes = self._reasons_to_withhold(batch, scores, grades)
         columns = {"evidence": grades.mask(notes.notna(), NO_EVIDENCE), "evidence_note": notes}
         transformer = self._stored.model.transformer
+        if isinstance(transformer, JoinedScores):
+            transformer = transformer.inner
         if isinstance(transformer, ExtendedFeatures) and transformer.reads_neighbours:
             columns["overlaps"] = _overlaps(transformer, batch.rows)
         return pd.DataFrame(columns)
