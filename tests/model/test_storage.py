@@ -38,7 +38,13 @@ def fitted(estimator):
     scaler = Standardiser(list("abcd"))
     estimator.fit(scaler.fit_transform(ROWS), LABELS)
     return Model(
-        scaler, estimator, Calibrator(2.0, 0.1), Thresholds(), list("abcd"), ["-", "?", "+"]
+        scaler,
+        estimator,
+        Calibrator(2.0, 0.1),
+        Thresholds(),
+        list("abcd"),
+        ["-", "?", "+"],
+        np.full(4, 0.5),
     )
 
 
@@ -116,7 +122,7 @@ def test_a_later_format_asks_for_an_upgrade():
 
 def test_contributions_of_a_linear_model_are_its_terms():
     model = fitted(LogisticRegression())
-    terms = 2.0 * model.estimator.coef_ * model.transformer.transform(ROWS[:3])
+    terms = 2.0 * model.estimator.coef_ * (model.transformer.transform(ROWS[:3]) - 0.5)
     np.testing.assert_allclose(contributions(model, ROWS[:3]).drop(columns=BASE), terms, atol=1e-6)
 
 

@@ -19,7 +19,12 @@ from cbexp.model.thresholds import Thresholds
 
 @dataclass(frozen=True)
 class Model:
-    """The four fitted parts, with the columns that they read and the names of their calls."""
+    """The four fitted parts, with the columns that they read and the names of their calls.
+
+    Attributes:
+        typical: Each feature's training median, which explanations start from. None where the
+            features are not a matrix.
+    """
 
     transformer: Transformer
     estimator: Any
@@ -27,6 +32,7 @@ class Model:
     thresholds: Thresholds
     inputs: Sequence[str]
     call_names: Sequence[str]
+    typical: np.ndarray | None = None
 
     def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`raw_score`, `score` and `call` for each row, on the rows' own index."""

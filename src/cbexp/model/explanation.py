@@ -17,16 +17,18 @@ _ORDERS = 32
 def contributions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
     """Shapley values of the score's log odds, one column a feature. With `BASE` they add up to it.
 
-    `BASE` is the margin of a row whose features all have their training mean. Features are switched
-    from that mean to the row's value in random orders and their reverses. That is exact for a model
-    with at most pairwise interactions, and an estimate otherwise. The sum is always exact.
+    `BASE` is the margin of a row whose features all have their training median; a mean would put
+    each flag at a value that no row has. Features are switched from there to the row's value in
+    random orders and their reverses. That is exact for a model with at most pairwise interactions,
+    and an estimate otherwise. The sum is always exact.
     """
+    typical = model.typical
+    if typical is None:
+        raise ModelError("This model reads signals, not a table, so it has no features to credit.")
     columns = [BASE, *map(str, model.transformer.get_feature_names_out())]
     if not len(rows):
         return pd.DataFrame(columns=columns, dtype="float64")
     features = model.transformer.transform(rows)
-    if not isinstance(features, np.ndarray):
-        raise ModelError("This model reads signals, not a table, so it has no features to credit.")
     size = features.shape[1]
     rng = np.random.default_rng(0)
     ranks = np.array([rng.permutation(size) for _ in range(_ORDERS)])
@@ -36,7 +38,7 @@ def contributions(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
     def explain(row: np.ndarray) -> np.ndarray:
         credit = np.zeros(size)
         for rank in ranks:
-            path = np.where(rank < steps, row, 0.0)
+            path = np.where(rank < steps, row, typical)
             margins = log_odds(model.calibrator(raw_scores(model.estimator, path)))
             credit += np.diff(margins)[rank]
         return np.r_[margins[0], credit / len(ranks)]

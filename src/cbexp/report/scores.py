@@ -49,7 +49,7 @@ def explanation_views(results: pd.DataFrame) -> list[View]:
         parts = result[result.index.str.startswith(CONTRIBUTION)].astype(float)
         parts = parts.sort_values(key=abs, ascending=False)
         terms = {
-            "(every feature at its training mean)": result[BASE],
+            "(every feature at its training median)": result[BASE],
             **parts[:_CONTRIBUTIONS].rename(lambda name: name.removeprefix(CONTRIBUTION)),
             f"({len(parts[_CONTRIBUTIONS:])} other features)": parts[_CONTRIBUTIONS:].sum(),
             "(margin)": result[MARGIN],

@@ -83,4 +83,8 @@ def _fit_model(recipe: Recipe, fold: Fold, loop: InnerLoop) -> Model:
     estimator.fit(features, recipe.labels[fold.fit])
     calibrator = recipe.calibration.fit(loop.best_scores, loop.labels)
     thresholds = recipe.thresholds.fit(calibrator(loop.best_scores), loop.labels)
-    return Model(transformer, estimator, calibrator, thresholds, recipe.inputs, recipe.call_names)
+    is_matrix = isinstance(features, np.ndarray)
+    typical = np.median(features, axis=0) if fold.is_final and is_matrix else None
+    return Model(
+        transformer, estimator, calibrator, thresholds, recipe.inputs, recipe.call_names, typical
+    )
