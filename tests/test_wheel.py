@@ -14,7 +14,7 @@ def test_an_installed_wheel_runs_quickstart_elsewhere_without_a_network(tmp_path
     # Through the source distribution, as a plain `uv build` goes.
     subprocess.check_call([*uv, "build", "--out-dir", tmp_path, Path(__file__).parents[1]])
     subprocess.check_call([*uv, "venv", "--python", sys.executable, "clean"])
-    python = next(Path("clean").glob("*/python*")).absolute()
+    python = Path("clean", "Scripts" if os.name == "nt" else "bin", "python").absolute()
     subprocess.check_call(
         [*uv, "pip", "install", "-p", python, "--no-deps", *tmp_path.glob("*.whl")]
     )

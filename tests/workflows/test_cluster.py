@@ -1,5 +1,4 @@
 import shutil
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,7 +16,13 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_dask_worker_killed_mid_sweep_changes_no_result(project, shared_data, monkeypatch):
-    words = [*TINY[:3], "search.repeats=3", "algorithm=adaboost", "seed=1,2"]
+    words = [
+        *TINY[:3],
+        "search.repeats=3",
+        "algorithm=lightgbm",
+        "seed=1,2",
+        "evaluate.published=false",
+    ]
     # The workers start without CBEXP_DATA, so they cannot read the data folder.
     with (
         LocalCluster(2, 1, host="127.0.0.1", dashboard_address=None) as cluster,
@@ -28,12 +33,15 @@ def test_a_dask_worker_killed_mid_sweep_changes_no_result(project, shared_data, 
         def kill_once_working():
             wait_until(lambda: len(list(Path("mlruns/units").glob("*.zip"))) >= 2)
             victim.kill()
+            return len(list(Path("mlruns/units").glob("*.zip")))
 
-        killer = threading.Thread(target=kill_once_working)
-        killer.start()
         monkeypatch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
-        table = cbexp.sweep(*words, "compute=dask", f"compute.address={client.scheduler.address}")
-        killer.join()
+        with ThreadPoolExecutor() as background:
+            killing = background.submit(kill_once_working)
+            table = cbexp.sweep(
+                *words, "compute=dask", f"compute.address={client.scheduler.address}"
+            )
+        assert killing.result() < len(list(Path("mlruns/units").glob("*.zip")))
     shutil.rmtree("mlruns/units")
     local = cbexp.sweep(*words, "compute.workers=1")
     for ours, theirs in zip(table["run_id"], local["run_id"], strict=True):
@@ -48,7 +56,7 @@ def test_sweeps_and_promotions_work_through_a_real_server(project, monkeypatch):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", url)
         table = cbexp.sweep(*SIMULATED, algorithm="cart", seed=[1, 2])
         assert cbexp.compare().equals(table)
-        assert set(cbexp.promote()["outcome"]) == {"refused"}
+        assert set(cbexp.promote(table["run_id"][0])["outcome"]) == {"refused"}
         assert cbexp.load_model("cm@challenger").about["run_id"] == table["run_id"][0]
         assert list(Path("served").rglob("predictions.csv"))
 
