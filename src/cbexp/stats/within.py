@@ -25,6 +25,17 @@ def _weighted_mean(values: list[np.ndarray], weights: list[int]) -> np.ndarray:
         return np.nansum(stacked * counted, axis=-1) / counted.sum(axis=-1)
 
 
+def _each(
+    metric: metrics.Metric,
+    labels: np.ndarray,
+    scores: np.ndarray,
+    members: list[np.ndarray],
+    weights: np.ndarray | None,
+) -> list[np.ndarray]:
+    counts = np.ones(len(labels)) if weights is None else weights
+    return [metric(labels[rows], scores[..., rows], counts[..., rows]) for rows in members]
+
+
 def pr_auc(
     labels: np.ndarray,
     scores: np.ndarray,
@@ -32,10 +43,7 @@ def pr_auc(
     weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """The mean of the groups' PR-AUCs, weighted by their rows."""
-    counts = np.ones(len(labels)) if weights is None else weights
-    values = [
-        metrics.pr_auc(labels[rows], scores[..., rows], counts[..., rows]) for rows in members
-    ]
+    values = _each(metrics.pr_auc, labels, scores, members, weights)
     return _weighted_mean(values, [len(rows) for rows in members])
 
 
@@ -46,10 +54,7 @@ def roc_auc(
     weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """The chance that a positive row outranks a negative row of its own group."""
-    counts = np.ones(len(labels)) if weights is None else weights
-    values = [
-        metrics.roc_auc(labels[rows], scores[..., rows], counts[..., rows]) for rows in members
-    ]
+    values = _each(metrics.roc_auc, labels, scores, members, weights)
     pairs = [labels[rows].sum() * (1 - labels[rows]).sum() for rows in members]
     return _weighted_mean(values, pairs)
 

@@ -28,7 +28,7 @@ _ARMS_NAMED = 5
 _HEADLINES = {
     "clearly ahead": "{leader} wins, clearly ahead of {rival} ({lead})",
     "clearly behind": "{leader} is selected, though clearly behind {rival} ({lead})",
-    "within noise": "{leader} wins, but its lead over {rival} ({lead}) is within noise",
+    "within noise": "{leader} wins, but its margin over {rival} ({lead}) is within noise",
     "too few rows to tell": "{leader} wins, but its lead over {rival} cannot be tested",
 }
 
@@ -69,15 +69,12 @@ def _contest(results: Results, contest: Contest) -> Finding:
 
 
 def _against_rival(results: Results, contest: Contest) -> tuple[str, str]:
-    """A headline and its grounds, from the runner-up by the measure that selects."""
-    rule = results.store.read_config(contest.run)["grouping"].get("selection") or {}
-    selects_by_mcc = rule.get("maximise", "mcc") == "mcc" and "cv.mcc" in contest.run.metrics
-    deciding = "mcc" if selects_by_mcc else "pr_auc"
-    others = {name: runs for name, runs in contest.candidates.items() if name != contest.leader}
-    rival = max(others, key=lambda name: mean_metric(others[name], f"cv.{deciding}", missing=-1))
-    changes = _paired(results, contest.candidates[contest.leader], others[rival])
+    """A headline and its grounds, by the measure that decided against the runner-up."""
+    rival, deciding = _runner_up(results, contest)
+    changes = _paired(results, contest.candidates[contest.leader], contest.candidates[rival])
     if not changes:
         return f"{contest.leader} wins", f"It shares no folds with {rival}, so no test pairs them."
+    deciding = "pr_auc" if pd.isna(changes[deciding][0]) else deciding
     leads = [
         f"{TITLES[name]} {with_interval(*changes[name], '+.3f')}, {verdict(*changes[name][1:])}"
         for name in dict.fromkeys([deciding, "pr_auc"])
@@ -88,6 +85,23 @@ def _against_rival(results: Results, contest: Contest) -> tuple[str, str]:
         headline.format(leader=contest.leader, rival=rival, lead=lead),
         f"Against the runner-up, {rival}, on the same folds: {'; '.join(leads)}.",
     )
+
+
+def _runner_up(results: Results, contest: Contest) -> tuple[str, str]:
+    """Among rivals that beat the rule's comparators, MCC decides. The others lost on PR-AUC."""
+    rule = results.store.read_config(contest.run)["grouping"].get("selection") or {}
+    others = {name: runs for name, runs in contest.candidates.items() if name != contest.leader}
+    qualified = [
+        name
+        for name, runs in others.items()
+        if all(mean_metric(runs, f"cv.{tool}.pr_auc_lead") > 0 for tool in rule.get("beat") or ())
+    ]
+    measure = "mcc" if qualified and rule.get("maximise", "mcc") == "mcc" else "pr_auc"
+
+    def standing(name: str) -> list[float]:
+        return [mean_metric(others[name], f"cv.{each}", missing=-1) for each in (measure, "pr_auc")]
+
+    return max(qualified or others, key=standing), measure
 
 
 def _paired(
