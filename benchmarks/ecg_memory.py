@@ -10,7 +10,7 @@ from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
 from cbexp.studies.stress_test.features import PatientFeatures
 from cbexp.studies.stress_test.network.classifier import NetworkClassifier
 
-SIZES = (64, 512)
+SIZES = (40, 320)
 SEQUENCE_MEGABYTES = 20 * 5000 * 4 / 1e6
 
 

@@ -77,5 +77,5 @@ def _boxes(measured: pd.DataFrame) -> Figure:
         boxes = rows.rename(columns=_BOX).assign(label=rows["part"].map(_title))
         panel.bxp(boxes.to_dict("records"), showfliers=False, medianprops={"color": style.BLUE})
         panel.set_title(str(name).replace("_", " "))
-        panel.tick_params(axis="x", labelsize=7)
+        panel.tick_params(axis="x", labelsize=7, labelrotation=20)
     return plot

@@ -28,7 +28,7 @@ _MEASURES = {
     "accuracy": "accuracy",
 }
 _SHOWN = [MODEL, "cardiologist"]
-_TRAINING = "Training patients"
+_TRAINING = "Training"
 
 
 def rule_out(results: Results) -> Iterator[Block]:
@@ -82,6 +82,7 @@ def training_against_test(results: Results) -> Iterator[Block]:
             look = style.line_style(position)
             panel.plot(rows["false_positive_rate"], rows["sensitivity"], label=label, **look)
         panel.set(title=title, xlabel="1 − specificity", ylabel="Sensitivity")
+        panel.set_box_aspect(1)
         panel.legend(loc="lower right")
     caption = (
         "A wide gap between the training patients and the rest is overfitting. AUROC in brackets."

@@ -73,7 +73,10 @@ def attribution(results: Results) -> Iterator[Block]:
                 own = shap[shap["risk"] == risk]
                 _shap_boxes(panel, own)
                 panel.set_title(f"{own['patient'].nunique()} patients at {risk} predicted risk")
-            caption = "SHAP values of one sequence, summed by segment. Above zero raises the risk."
+            caption = (
+                "SHAP values of one sequence, summed by segment. Above zero raises the risk. "
+                "A segment has an offset of its own, so compare it between the two groups."
+            )
             yield Plot(f"SHAP by phase and wave segment: {title}", plot, caption)
         if len(beats := results.table(run, "aligned_beats")):
             caption = (
