@@ -125,6 +125,9 @@ def test_one_corrupted_score_column_fails_its_tables(published_data, tmp_path, m
         (("Table S12", "PPV", "arrhythmia REVEL"), Found(80.0), "differing", False),
         (("Table S7", "knn", "MCC"), Found(0.4, 0.3, 0.5, refitted=True), "matching", False),
         (("Table S7", "knn", "MCC"), Found(0.2, 0.1, 0.3, refitted=True), "differing", False),
+        (("Table S8", "xgboost", "PR-AUC"), Found(92.0), "differing", True),
+        (("Table S8", "xgboost", "PR-AUC"), Found(88.0), "matching", False),
+        (("Table S8", "xgboost", "PR-AUC"), Found(70.0), "differing", False),
         (("Table S7", "knn", "MCC"), Found(0.2, excuse="another search"), "differing", True),
     ],
 )

@@ -88,13 +88,22 @@ def _absence(table: dict[str, Any], row: str, column: str) -> tuple[str, str]:
 def _judge(table: dict[str, Any], row: str, column: str, text: str, ours: Found) -> tuple[str, str]:
     if ours.unlike:
         return NOT_COMPUTABLE, ours.unlike
-    for kind, status in (("errata", ERRATUM), ("explained", DIFFERING)):
-        for known in table.get(kind, ()):
-            for *cell, expected in known["cells"]:
-                if cell == [row, column]:
-                    as_known = expected is None or _rounds_to(ours.value, expected)
-                    return (status, known["reason"]) if as_known else (DIFFERING, "")
-    return (MATCHING, "") if _agrees(text, ours) else (DIFFERING, ours.excuse)
+    for reason, expected in _known(table, "errata", row, column):
+        as_known = expected is None or _rounds_to(ours.value, expected)
+        return (ERRATUM, reason) if as_known else (DIFFERING, "")
+    if _agrees(text, ours):
+        return MATCHING, ""
+    explained = _known(table, "explained", row, column)
+    reasons = (reason for reason, expected in explained if _rounds_to(ours.value, expected))
+    return DIFFERING, next(reasons, ours.excuse)
+
+
+def _known(table: dict[str, Any], kind: str, row: str, column: str) -> Iterator[tuple[str, Any]]:
+    """The reason that is listed for a figure, if one is, with the value that it accounts for."""
+    for entry in table.get(kind, ()):
+        for *cell, expected in entry["cells"]:
+            if cell == [row, column]:
+                yield entry["reason"], expected
 
 
 def _agrees(text: str, ours: Found) -> bool:

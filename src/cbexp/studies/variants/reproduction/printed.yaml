@@ -179,6 +179,9 @@ Table S8:
   errata:
     - reason: The authors' own saved result is 0.53.
       cells: [[gbm, MCC, null]]
+  explained:
+    - reason: On the authors' folds, ten trees give 88 to 92 as the rate and the imputation vary.
+      cells: [[xgboost, PR-AUC, "92"]]
   not_computable: *nested_runs
 
 Table S9:
