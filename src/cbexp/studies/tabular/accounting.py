@@ -35,10 +35,12 @@ class LeftOut:
         counts = [f"{len(rows):,} {why} ({_some(rows)})" for why, rows in self.ids.items()]
         return f"Rows left out of {self.source}: {'; '.join(counts) or 'none'}."
 
-    def report(self) -> str:
-        if self.ids:
-            logger.warning("%s Each run lists them in excluded.csv.", self)
-        return str(self)
+    def report(self) -> dict[str, str]:
+        """Warn, and give the same as a note for `Dataset.notes`."""
+        if not self.ids:
+            return {}
+        logger.warning("%s Each run lists them in excluded.csv.", self)
+        return {"rows": str(self)}
 
 
 def _some(ids: list[str]) -> str:

@@ -43,7 +43,7 @@ def load_table(grouping: Config, feature_set: Config) -> Dataset:
     if grouping["keep_identical_together"] and len(values.columns):
         rows[SAME_FEATURES] = _identical_rows(values)
     rows, how_split = with_parts(rows, table, roles, grouping, left_out)
-    notes = {"holdout": how_split, "rows": left_out.report()}
+    notes = {"holdout": how_split, **left_out.report()}
     leaks = _leaks(values.drop(columns=roles.included, errors="ignore"), rows)
     notes |= _report_columns(_set_aside(roles, grouping) | unused, leaks)
     values = values.drop(columns=list(leaks)).loc[rows.index]

@@ -86,7 +86,7 @@ def with_own_labels(paper: pd.DataFrame, grouping: Config) -> Labelled:
         paper, rows = _beside_the_paper(paper, rows, settings["use"], left_out)
     if rows.empty:
         raise InputError(f"{matched.path} adds no variant to the paper's. {left_out}")
-    notes["rows"] = left_out.report()
+    notes |= left_out.report()
     notes["labels"] = (
         f"{len(rows):,} labelled variants come from {matched.path.name} (use: {settings['use']}). "
         f"{matched.outside:,} more of its rows lie outside the paper's genes."
