@@ -13,7 +13,7 @@ from scipy.special import expit
 
 ROWS = (10_000, 100_000)
 COLUMNS = 100
-CELLS = (10, 100)
+CELLS = (4, 40)
 
 
 def report(title: str, *overrides: str) -> None:

@@ -19,7 +19,7 @@ TRIALS = {
     "svm": 9,
 }
 TREES = 0.2
-SHARED_WORK = ["algorithm=adaboost,gbm,random_forest", "seed=0"]
+SHARED_WORK = ["algorithm=adaboost,gbm,lightgbm"]
 
 
 def compile_kernels() -> None:
