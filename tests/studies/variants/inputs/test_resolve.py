@@ -126,6 +126,23 @@ def test_a_build_that_is_mixed_or_contradicted_is_refused(resolve):
         resolve(path, "hg18")
 
 
+def test_a_build_in_a_heading_is_checked_like_one_in_a_header(resolve):
+    path = saved("chrom,pos_hg19,ref,alt\n3,38603983,T,C\n")
+    assert outcomes(resolve(path)) == ["3_38603983_T_C"]
+    with pytest.raises(InputError, match="says that it is on GRCh37, but --build says GRCh38"):
+        resolve(path, "38")
+    with pytest.raises(InputError, match="said to be on GRCh37"):
+        resolve(saved(path.read_text() + "11,2583460,G,C\n"))
+
+
+def test_intronic_rows_that_hit_the_other_builds_exons_do_not_overrule_the_build(resolve, caplog):
+    fit, misfit = ["11-2583460-G-C", "11-2583459-G-A"], ["11-2583460-A-T", "11-2583459-T-A"]
+    assert outcomes(resolve(["11-2604690-G-C", *fit, *misfit], "37"))[0] == G316A
+    assert not caplog.text
+    assert outcomes(resolve(["11-2604690-G-C", fit[0]], "37"))[0] == G316A
+    assert "1 only GRCh38" in caplog.text
+
+
 def test_a_chance_fit_among_mismatches_does_not_choose_the_build(resolve):
     with pytest.raises(InputError, match="3 have another reference base"):
         resolve(["11-2604690-G-C", "11-2604690-A-C", "11-2604689-T-C", "11-2604689-A-C"])
@@ -164,6 +181,13 @@ def test_each_alt_of_a_vcf_has_its_own_result_across_chunks(resolve, monkeypatch
         "gene,key\nKCNQ1,11_2604690_G_C\n",
         "# from the clinic\nKCNQ1:G316A\n",
         "#Uploaded_variation\tLocation\tAllele\nrs1\t11:2604690\tC\n",
+        "11\t2604690\t2604690\tG\tC\thet\n",
+        "Patient,Gene,c.,p.\nAnn,KCNQ1,c.947G>C,p.G316A\n",
+        "Sent by J. P. Smith\ngene,cdna\nKCNQ1,c.947G>C\n",
+        "Accession,Gene,cDNA,RefSeq\nS24-1,KCNQ1,c.947G>C,NM_000218.3\n",
+        "Chr,Position (hg38),Ref,Alt\n11,2583460,G,C\n",
+        "chrom,pos,ref,alt,gene,hgvs_c\n11,2604690,,,KCNQ1,c.947G>C\n",
+        "Name\tProtein change\nNM_000218.3(KCNQ1):c.947G>C (p.Gly316Ala)\tG316A, G189A\n",
     ],
 )
 def test_a_table_is_read_in_any_usual_layout(resolve, content):
@@ -180,7 +204,9 @@ def test_a_table_is_read_in_any_usual_layout(resolve, content):
         ("Location\tAllele\n11:2604690-2604691\tC\n", reasons.NOT_SNV),
         ("gene,transcript,cdna\nKCNQ1,NM_181798.1,c.947G>C\n", reasons.OTHER_TRANSCRIPT),
         ("gene,cdna,protein\nKCNQ1,c.947G>C,p.Gly316Glu\n", reasons.MISMATCH),
+        ("gene,cdna,Isoform used\nKCNQ1,c.947G>C,NM_181798.1\n", reasons.OTHER_TRANSCRIPT),
         ("variant\nrs1\n", reasons.UNREADABLE),
+        ("rs1\n", reasons.UNREADABLE),
     ],
 )
 def test_a_row_that_could_be_misread_gets_a_reason(resolve, content, reason):
@@ -190,6 +216,8 @@ def test_a_row_that_could_be_misread_gets_a_reason(resolve, content, reason):
 def test_a_file_that_is_no_list_of_variants_is_refused(resolve):
     with pytest.raises(InputError, match=r"in\.csv names no variants"):
         resolve(saved("a,b\n1,2\n"))
+    with pytest.raises(InputError, match="needs a header"):
+        resolve(saved("11,2604690,2604690,G,C,het\n"))
     with pytest.raises(InputError, match=r"in\.vcf, row 3: a record needs 8 columns"):
         resolve(saved(HEADING + records("11 5 G C") + "11\t26", "in.vcf"))
 

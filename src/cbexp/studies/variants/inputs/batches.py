@@ -55,7 +55,8 @@ def variant_batches(request: Request) -> Iterator[Batch]:
         return _uncatalogued(source, request, columns, genes)
     if panel is None or (columns and not can_look_up):
         raise InputError(f"{name} lacks {_listing(absent)}. {NEVER_IMPUTED}")
-    if absent:
+    if absent and columns.keys() & TABLE_COLUMNS:
+        logger.info("%s lacks %s, so the catalogue's features are used.", name, _listing(absent))
         columns = {key: column for key, column in columns.items() if key not in TABLE_COLUMNS}
     if beyond := [feature for feature in absent if feature not in TABLE_COLUMNS]:
         raise InputError(f"{name} lacks {_listing(beyond)}. {NEVER_IMPUTED}")

@@ -34,6 +34,8 @@ _CHROMOSOMES = {
 }
 _TELLING_LINE = r"##\s*(reference|assembly|contig|VEP=|genome|Connected to|Using cache)"
 _CHANCE_MISMATCHES = 2
+# A fit is 4 times as likely on the right build, and a mismatch some 60 times on the wrong one.
+_FITS_A_MISMATCH_UNDOES = 3
 
 
 def named_build(text: str) -> str | None:
@@ -110,6 +112,10 @@ class Evidence:
         allowed = max(self.fitting[build], _CHANCE_MISMATCHES)
         return self.only(build) > 0 and self.mismatching[build] <= allowed
 
+    def weight(self, build: str) -> int:
+        """Above zero where the rows look more like this build than like chance."""
+        return self.fitting[build] - _FITS_A_MISMATCH_UNDOES * self.mismatching[build]
+
 
 def choose_build(asked: str | None, declared: str | None, rows: Evidence, source: str) -> str:
     """The build to read a file on. Where no row fits either, none can be scored wrongly."""
@@ -121,9 +127,10 @@ def choose_build(asked: str | None, declared: str | None, rows: Evidence, source
     )
     if given := asked or declared:
         other = BUILDS[given == GRCH37]
-        if rows.supports(other) and rows.only(other) > rows.only(given):
+        # A genome's intronic variants hit the other build's exons, and some fit them by chance.
+        if rows.only(other) and rows.weight(other) > min(rows.weight(given), 0):
             doubt = f"{source} is said to be on {given}, but {tally}."
-            if rows.fitting[given]:
+            if rows.fitting[given] and rows.weight(other) > rows.weight(given):
                 raise InputError(f"{doubt} Correct --build or the header.")
             logger.warning(doubt)
         return given

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 import pandas as pd
@@ -17,12 +17,15 @@ from cbexp.studies.variants.inputs.names import is_name, read_coordinates
 from cbexp.studies.variants.inputs.queries import Queries
 
 _BUILD_NAMES = ("grch37", "hg19", "grch38", "hg38")
+_ON_A_BUILD = ("{word}_{build}", "{build}_{word}", "{word} ({build})")
 _SPELLINGS = {
     "chrom": ("chrom", "chr", "chromosome", "contig", "seqnames"),
     "pos": (
         *("pos", "position", "PositionVCF", "pos(1-based)", "start", "start_position"),
-        *(f"{word}_{build}" for build in _BUILD_NAMES for word in ("pos", "position")),
-        *(f"{build}_{word}" for build in _BUILD_NAMES for word in ("pos", "position")),
+        *(
+            form.format(word=word, build=build)
+            for form, build, word in product(_ON_A_BUILD, _BUILD_NAMES, ("pos", "position"))
+        ),
     ),
     "end": ("end", "end_position"),
     "ref": ("ref", "ReferenceAlleleVCF", "reference", "ref_allele", "reference_allele"),
@@ -30,19 +33,26 @@ _SPELLINGS = {
         *("alt", "AlternateAlleleVCF", "alternate", "alternative", "alt_allele"),
         *("alternate_allele", "Tumor_Seq_Allele2"),
     ),
-    "build": ("build", "assembly", "genome_build", "NCBI_Build"),
+    "build": (
+        *("build", "assembly", "genome_build", "NCBI_Build", "genome_assembly"),
+        *("genome_version", "reference_genome"),
+    ),
     "location": ("location",),
     "allele": ("allele",),
     "uploaded": ("Uploaded_variation",),
     "gene": ("gene_symbol", "symbol", "gene", "gene_name", "Hugo_Symbol"),
-    "transcript": ("transcript", "transcript_id", "refseq", "accession"),
+    "transcript": ("transcript", "transcript_id"),
     "cdna": ("hgvsc", "cdna", "cdot", "cdna_change", "coding_change", "nucleotide_change", "c."),
     "protein": (
         *("hgvsp", "protein_change", "pdot", "aa_change", "protein", "HGVSp_Short", "p."),
         *("protein_variant", "aavar", "aa"),
     ),
 }
-_NAME_COLUMNS = ("variant", "hgvs", "mutation", "change", "variant_id", "name", "id", "key")
+_NAME_COLUMNS = (
+    *("variant", "variants", "hgvs", "mutation", "change"),
+    *("variant_id", "name", "id", "key"),
+)
+_TRANSCRIPT = r"(?i)^\s*([NX][MR]_\d+|ENST\d+|LRG_\d+t\d+|uc\d{3}[a-z]{3})"
 _CHANGES = ("name", "cdna", "protein")
 _SAMPLED_ROWS = 200
 HEADER_NAMES = (*chain.from_iterable(_SPELLINGS.values()), *_NAME_COLUMNS)
@@ -59,7 +69,8 @@ class Layout:
         found = {
             part: column
             for part, spellings in _SPELLINGS.items()
-            if (column := find_column(table, *spellings, source=source))
+            # A lone C is not `c.` but an allele, in a file whose first row is no header.
+            if (column := find_column(table, *spellings, source=source)) and len(column) > 1
         }
         layout = cls(found)
         sample = table.head(_SAMPLED_ROWS)
@@ -86,6 +97,10 @@ class Layout:
     def _is_vep(self) -> bool:
         return self._has("location", "allele")
 
+    @property
+    def heading_build(self) -> str | None:
+        return named_build(self.columns.get("pos") or self.columns.get("name") or "")
+
     def _text(self, table: pd.DataFrame, part: str) -> pd.Series:
         if not self._has(part):
             return pd.Series("", index=table.index, dtype="str")
@@ -102,12 +117,11 @@ class Layout:
         builds = stated.map({text: named_build(text) for text in stated.unique()}).astype("str")
         unknown = f"{reasons.UNREADABLE}: its build is neither GRCh37 nor GRCh38"
         faults = parts.pop("fault", pd.Series("", index=table.index, dtype="str"))
-        in_heading = named_build(self.columns.get("pos") or self.columns.get("name") or "")
         return Queries.of(
             given,
             **parts,
             name=self._names(table[parts["pos"].isna()] if parts else table).reindex(table.index),
-            build=in_heading or builds,
+            build="" if self.heading_build else builds,
             fault=faults.mask((stated != "") & builds.isna(), unknown),
         )
 
@@ -127,6 +141,7 @@ class Layout:
             ends = parse_numbers(table[self.columns["end"]])[0]
             from_zero = (ends == positions + 1) & ref.str.fullmatch("[ACGTacgt]")
             faults[from_zero] = f"{reasons.UNREADABLE}: start must count from 1, not from 0"
+        positions = positions.mask((ref == "-") & (alt == "-"))
         chrom = self._text(table, "chrom").str.removesuffix(".0")
         return {"chrom": chrom, "pos": positions, "ref": ref, "alt": alt, "fault": faults}
 
@@ -147,9 +162,21 @@ class Layout:
         name, cdna, protein = (self._text(table, part) for part in _CHANGES)
         # In a column of base changes, G947C is no protein change.
         cdna = cdna.str.replace(r"^([ACGTacgt][0-9]+[ACGTacgt])$", r"c.\1", regex=True)
-        words = [self._text(table, "transcript"), name, cdna, protein]
+        # ClinVar lists a base change's protein change on every transcript.
+        has_base = (name + cdna).str.contains(">")
+        protein = protein.mask(has_base & protein.str.contains(","), "")
+        words = [self._text(table, "transcript"), *self._accessions(table), name, cdna, protein]
         whole = self._text(table, "gene").str.cat(words, sep=" ").str.strip()
         return whole.mask(name.map(read_coordinates).notna(), name)
+
+    def _accessions(self, table: pd.DataFrame) -> Iterator[pd.Series]:
+        """A transcript counts under any heading, or names on it would be read as the paper's."""
+        if len(table) and any(map(self._has, _CHANGES)):
+            for heading, column in table.items():
+                if heading not in self.columns.values() and column.dtype.kind == "O":
+                    text = column.astype("str")
+                    if text.str.match(_TRANSCRIPT).any():
+                        yield text.str.extract(_TRANSCRIPT)[0].fillna("")
 
 
 def table_queries(source: Path | pd.DataFrame, name: str) -> Iterator[Queries]:
@@ -157,4 +184,5 @@ def table_queries(source: Path | pd.DataFrame, name: str) -> Iterator[Queries]:
     first = next(chunks)
     layout = Layout.of(first, name)
     for chunk in chain([first], chunks):
-        yield replace(layout.queries(chunk), names_variants=bool(layout))
+        queries = layout.queries(chunk)
+        yield replace(queries, names_variants=bool(layout), heading_build=layout.heading_build)

@@ -24,7 +24,8 @@ _CHROMOSOME = r"(?P<chrom>(?:CHR)?(?:\d\d?|X|Y|MT?)|NC_\d{6}(?:\.\d+)?)"
 _GAP = r"[-_:,;\s/]+"
 _COORDINATES = re.compile(
     rf"(?:(?P<build>GRCH3[78]|HG19|HG38){_GAP})?{_CHROMOSOME}{_GAP}(?:G\.)?(?P<pos>\d{{1,10}})"
-    rf"(?:{_GAP}(?P=pos))?[-_:,;\s/]*?(?P<ref>[ACGTN]+|-)\s*(?:->|[-_:,;\s/>])\s*(?P<alt>[ACGTN]+|-)",
+    rf"(?:{_GAP}(?P=pos))?[-_:,;\s/]*?(?P<ref>[ACGTN]+|-)\s*(?:->|[-_:,;\s/>])\s*(?P<alt>[ACGTN]+|-)"
+    r"(?:\t.*)?",  # ANNOVAR's input has no header, and any columns after the alleles.
     re.ASCII,
 )
 _BASE_CHANGE = re.compile(
@@ -104,7 +105,9 @@ def read_hgvs(name: str) -> Hgvs:
     if cdna:
         # A protein's accession says nothing about how the bases are numbered.
         accessions = [name for name in accessions if name[1] != "P" and name[:4] != "ENSP"]
-    if not (cdna or protein) or not (accessions or symbols):
+    # Without a position, `c.` heads a column and `P. Smith` signs a title.
+    is_placed = re.search(r"\d", "".join(cdna | protein))
+    if not is_placed or not (accessions or symbols):
         raise Unscorable(reasons.UNREADABLE, "it needs coordinates, or a gene and a change")
     gene, numbering = _gene_and_numbering(symbols, accessions)
     bases = {_base_change(word) for word in cdna}

@@ -23,11 +23,13 @@ class Queries:
         variants: Coordinates (`chrom`, `pos`, `ref`, `alt` and, if the row has its own, `build`),
             or else a `name`, or else a `fault`. Absent text is empty, and an absent `pos` NaN.
         names_variants: False for a table with no column for variants, such as one of features.
+        heading_build: The build that a heading such as `pos_hg38` gives to every row.
     """
 
     given: pd.DataFrame
     variants: pd.DataFrame
     names_variants: bool = True
+    heading_build: str | None = None
 
     def has_variants(self) -> bool:
         """Whether any row can be read as one."""

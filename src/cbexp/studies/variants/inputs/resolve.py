@@ -58,8 +58,8 @@ def resolve_variants(
 
 
 def resolve_all(variants: pd.DataFrame) -> Iterator[Resolved]:
-    """Rows of the catalogue, as if a user had asked for each."""
-    variants = variants.reset_index(drop=True)
+    """Rows of the catalogue, as if a user had asked for each in the order of the genome."""
+    variants = variants.sort_values(["CHROM", "POS", "ALT"], ignore_index=True)
     asked = variants[["CHROM", "POS", "REF", "ALT"]].rename(columns=str.lower)
     no_reason = pd.Series(index=variants.index, dtype="str")
     results = asked.assign(
@@ -82,13 +82,14 @@ class Resolver:
         asked = asked_build(build)
         if not source.first.names_variants:
             raise InputError(
-                f"{source.name} names no variants. It needs the columns chrom, pos, ref and alt; "
+                f"{source.name} names no variants. It needs a header with chrom, pos, ref and alt; "
                 "or gene with hgvs_c or hgvs_p; or variant. It has: "
                 f"{', '.join(source.first.given.columns[:12])[:300]}."
             )
         evidence = self._evidence(source.pieces())
-        chosen = choose_build(asked, source.declared_build, evidence, source.name)
-        is_known = bool(asked or source.declared_build or evidence.fitting.total())
+        declared = source.first.heading_build or source.declared_build
+        chosen = choose_build(asked, declared, evidence, source.name)
+        is_known = bool(asked or declared or evidence.fitting.total())
         for queries in source.pieces():
             yield self._resolved(queries, chosen, is_known)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -73,7 +74,8 @@ def _is_list(path: Path) -> bool:
     """A variant stands where a header would. A table's header may start with `#` too."""
     comments = takewhile(lambda line: line[0] == "#", (line for _, line in _lines(path)))
     has_header = any("\t" in line or "," in line for line in comments if line[1:2] != "#")
-    return not has_header and is_name(next(_listed(path), (0, ""))[1])
+    first = next(_listed(path), (0, ""))[1]
+    return not has_header and bool(is_name(first) or re.fullmatch(r"rs\d+", first))
 
 
 def _listed(path: Path) -> Iterator[tuple[int, str]]:
