@@ -61,6 +61,8 @@ def model_card(stored: StoredModel, run: RunRecord, predictions: pd.DataFrame) -
         *_LIMITS.get(about["study"], []),
         *about["notes"].values(),
     ]
+    if about["config"]["grouping"].get("syndrome"):
+        limits.append(f"Its negatives may cause another syndrome, so '{low}' never means benign.")
     features = [f"{group}: {', '.join(names)}" for group, names in about["features"].items()]
     sections = [
         f"# Model card: {escape_markdown(about['grouping'])}",

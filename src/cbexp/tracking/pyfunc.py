@@ -11,12 +11,14 @@ import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.pyfunc import save_model
 from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
 
 
 def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: str) -> None:
     """Write the MLflow model `target` around the folder `stored`, which keeps its name."""
+    # MLflow refuses int64 for a double, and pandas reads any column of whole numbers as that.
     columns = [
-        ColSpec("double" if pd.api.types.is_numeric_dtype(dtype) else "string", str(name))
+        ColSpec(AnyType() if pd.api.types.is_numeric_dtype(dtype) else "string", str(name))
         for name, dtype in inputs.dtypes.items()
     ]
     outputs = [ColSpec("double", "score"), ColSpec("string", "call")]

@@ -111,7 +111,15 @@ class Registry:
                 return models
 
     def run_of(self, name: str, version: int) -> RunRecord:
-        return self.store.get(self.store.client.get_model_version(name, str(version)).run_id)
+        try:
+            found = self.store.client.get_model_version(name, str(version))
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+                raise
+            raise StoreError(
+                f"{name} has no version {version}. `cbexp models` shows its history."
+            ) from error
+        return self.store.get(found.run_id)
 
     def register(self, name: str, run: RunRecord, card: str) -> int:
         """The run's version under this name, made if it has none yet."""

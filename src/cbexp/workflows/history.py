@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cbexp.report import card
+from cbexp.report.registry import history_views
 from cbexp.tracking.registry import CHAMPION, Event, RegisteredModel, Registry
 from cbexp.tracking.store import open_store
 from cbexp.workflows.models import find_model, load_run_model
@@ -40,8 +41,13 @@ def _history(registry: Registry, model: RegisteredModel) -> list[dict[str, Any]]
 
 
 def model_card(spec: str) -> str:
-    """The card of a registered model or of a run, in Markdown."""
+    """The card of a run or, followed by the decisions about it, of a version, in Markdown."""
     with open_store() as store:
-        run, _ = find_model(store, spec)
+        run, version = find_model(store, spec)
         predictions = store.read_table(run, "predictions.csv")
-        return card.model_card(load_run_model(store, run), run, predictions)
+        text = card.model_card(load_run_model(store, run), run, predictions)
+    if version is None:
+        return text
+    events = models(version.rpartition("/")[0])
+    _, *decisions = history_views(events[events["run_id"] == run.run_id])
+    return text + "".join(f"\n{view.as_markdown()}\n" for view in decisions)

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cbexp.errors import ModelError, StoreError
+from cbexp.errors import ConfigError, ModelError, StoreError
 from cbexp.model import storage
 from cbexp.model.storage import StoredModel
-from cbexp.tracking.records import FINISHED, KIND, RUN, STORED_MODEL, RunRecord
+from cbexp.tracking.records import CHAMPION, FINISHED, KIND, RUN, STORED_MODEL, RunRecord
 from cbexp.tracking.shortcut import quick_model_folder
 from cbexp.workflows.parts import stored_parts
 
@@ -31,6 +31,11 @@ def load_model(spec: str | Path) -> StoredModel:
 def model_folder(spec: str | Path) -> Iterator[tuple[Path, str | None]]:
     """The model's stored folder and, if it was named through the registry, its `name/version`."""
     if (Path(spec) / storage.ABOUT).exists() or (Path(spec) / storage.CHAIN).exists():
+        if isinstance(spec, str) and quick_model_folder(spec):
+            raise ConfigError(
+                f"{spec} names both a folder and a model in the store, which may be newer. Give "
+                f"./{spec} for the folder, or {spec}@{CHAMPION}."
+            )
         yield Path(spec), None
         return
     if isinstance(spec, Path) or Path(spec).is_absolute() or spec.startswith("."):
@@ -53,7 +58,7 @@ def load_run_model(store: Store, run: RunRecord) -> StoredModel:
 
 def find_model(store: Store, spec: str) -> tuple[RunRecord, str | None]:
     """The run behind a model's name, and its `name/version` if the name is a registered one."""
-    from cbexp.tracking.registry import CHAMPION, Registry
+    from cbexp.tracking.registry import Registry
 
     registry = Registry(store)
     if re.fullmatch(r"[0-9a-fA-F]{4,32}", spec) and registry.get(spec) is None:

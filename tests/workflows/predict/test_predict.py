@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,6 +17,7 @@ from cbexp.errors import ConfigError, InputError
 from cbexp.files.tables import read_table
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.sources.authors import read_authors_table
+from cbexp.tracking.location import store_location
 from cbexp.tracking.shortcut import quick_model_folder
 
 pytestmark = pytest.mark.usefixtures("published_data")
@@ -159,6 +161,7 @@ def test_a_syndrome_model_never_says_benign_and_keeps_to_its_gene(runs):
     results = cbexp.predict(["MYH7:R403Q", "MYH7:R403P", "MYL3:M149V"], runs["dcm"], low=0.8)
     assert results["call"][0] == "not DCM-causing"
     assert list(results["reason"][1:]) == [reasons.NO_FEATURES, reasons.OUTSIDE]
+    assert "never means benign" in cbexp.model_card(runs["dcm"])
 
 
 def test_a_file_with_all_features_is_scored_from_them_by_name(model, holdout):
@@ -273,7 +276,8 @@ def test_an_export_has_checksums_a_card_and_every_variant_on_both_builds(lab, mo
     folder = lab[0] / "exported"
     listed = subprocess.run(["sha256sum", "-c", "SHA256SUMS"], cwd=folder, capture_output=True)
     assert listed.stdout.count(b": OK") == len(list(folder.iterdir())) - 1 == 5
-    assert "research use" in (folder / "MODEL_CARD.md").read_text(encoding="utf-8").lower()
+    card = (folder / "MODEL_CARD.md").read_text(encoding="utf-8")
+    assert "research use" in card and "Version 1, promoted: data: real" in card
     scores = pd.read_csv(folder / "scores.tsv.gz", sep="\t")
     assert len(scores.dropna(subset=["score", "grch37", "grch38"])) == 42_411
     sample = scores[::20]
@@ -282,6 +286,29 @@ def test_an_export_has_checksums_a_card_and_every_variant_on_both_builds(lab, mo
         np.testing.assert_allclose(again["score"], sample["score"], rtol=1e-12)
     with pytest.raises(ConfigError, match="not an empty folder"):
         cbexp.export("arrhythmia", folder)
+
+
+def test_an_export_does_not_stand_in_for_the_champion_whose_name_it_has(lab, runs, cli):
+    cbexp.models()
+    shutil.copytree(lab[0] / "exported", "arrhythmia")
+    status, _, err = cli("predict", G316A, "--model", "arrhythmia")
+    assert status == 2 and "both a folder and a model" in err
+    assert cbexp.load_model("./arrhythmia").version == f"run {runs['good']}"
+    assert cbexp.load_model("arrhythmia@champion").version == "arrhythmia/1"
+    assert "arrhythmia has no version 9." in cli("predict", G316A, "--model", "arrhythmia/9")[2]
+
+
+def test_mlflow_scores_a_table_as_pandas_reads_it(runs, model, holdout):
+    cbexp.models()
+    holdout.astype({"grantham_score": int, "blosum62": int}).to_csv("in.csv", index=False)
+    mlflow.set_tracking_uri(store_location().uri)
+    try:
+        champion = mlflow.pyfunc.load_model("models:/arrhythmia@champion")
+    finally:
+        mlflow.set_tracking_uri(None)
+    np.testing.assert_allclose(
+        champion.predict(pd.read_csv("in.csv"))["score"], model.model.predict(holdout)["score"]
+    )
 
 
 class Payload:
