@@ -48,8 +48,16 @@ def fitted(estimator):
     )
 
 
-def saved(model):
-    storage.save_model(Path("m"), storage.pack_model(model, ROWS), {}, ROWS)
+def saved(model, **changes):
+    about = {
+        "grouping": "g",
+        "study": "s",
+        "run_id": "r",
+        "simulated": True,
+        "features": {},
+        "config": {},
+    }
+    storage.save_model(Path("m"), storage.pack_model(model, ROWS), about | changes, ROWS)
     return Path("m")
 
 
@@ -110,6 +118,11 @@ def test_tampering_under_right_checksums_runs_no_code_and_is_refused(change, mes
     with pytest.raises(ModelError, match=message):
         storage.load_model(folder, stored_parts())
     assert not Path("ran").exists()
+
+
+def test_a_description_of_another_shape_is_refused():
+    with pytest.raises(ModelError, match=r"about\.json has no valid config"):
+        storage.load_model(saved(fitted(LogisticRegression()), config=[]), stored_parts())
 
 
 def test_a_later_format_asks_for_an_upgrade():

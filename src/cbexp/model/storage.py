@@ -17,6 +17,11 @@ from cbexp.model.chain import Model
 
 FORMAT_VERSION = 1
 CHAIN, ABOUT, TRAINING = "chain.zip", "about.json", "training.parquet"
+_ABOUT_TYPES = {
+    **dict.fromkeys(["grouping", "study", "run_id"], str),
+    **dict.fromkeys(["features", "config"], dict),
+    "simulated": bool,
+}
 _CHECK_ROWS = 8
 _CHECK_TOLERANCE = 1e-6
 
@@ -79,6 +84,9 @@ def _read_about(folder: Path) -> dict[str, Any]:
             f"it has format {about['format_version']}, and this cbexp reads formats up to "
             f"{FORMAT_VERSION}. Upgrade cbexp"
         )
+    for key, kind in _ABOUT_TYPES.items():
+        if not isinstance(about.get(key), kind):
+            raise ModelError(f"{ABOUT} has no valid {key}")
     return about
 
 

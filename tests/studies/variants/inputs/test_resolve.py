@@ -185,7 +185,7 @@ def test_each_alt_of_a_vcf_has_its_own_result_across_chunks(resolve, monkeypatch
         "Patient,Gene,c.,p.\nAnn,KCNQ1,c.947G>C,p.G316A\n",
         "Sent by J. P. Smith\ngene,cdna\nKCNQ1,c.947G>C\n",
         "Accession,Gene,cDNA,RefSeq\nS24-1,KCNQ1,c.947G>C,NM_000218.3\n",
-        "Chr,Position (hg38),Ref,Alt\n11,2583460,G,C\n",
+        "Chr,Position (hg38),Ref,Alt\nChr 11,2583460,G,C\n",
         "chrom,pos,ref,alt,gene,hgvs_c\n11,2604690,,,KCNQ1,c.947G>C\n",
         "Name\tProtein change\nNM_000218.3(KCNQ1):c.947G>C (p.Gly316Ala)\tG316A, G189A\n",
     ],

@@ -61,7 +61,7 @@ def read_chromosome(text: str) -> tuple[str, str | None]:
     The accession of a third build is kept as it is, so that it matches no gene.
     """
     accession = re.fullmatch(r"NC_0000(\d\d)(?:\.(\d+))?", text.upper())
-    name = (accession[1] if accession else text.upper().removeprefix("CHR")).lstrip("0")
+    name = (accession[1] if accession else text.upper().removeprefix("CHR")).lstrip(" _0")
     name = "X" if name == "23" else name
     if not (accession and accession[2] and name in _CHROMOSOMES):
         return name, None
