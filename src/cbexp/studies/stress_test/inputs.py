@@ -20,10 +20,12 @@ def read_inputs(request: Request) -> Iterator[Batch]:
         raise ConfigError("A stress-test model scores a table of patients. Give it a file.")
     table = PatientTable.read(request.source, request.about["config"]["grouping"]["columns"])
     table.require(*(name for name in request.inputs if name not in MARKS))
-    rows, faults = table.parse(["id", "patient", *request.inputs])
+    # Phase marks count where they are given, whether or not the training cohort had any.
+    read = list(dict.fromkeys([*request.inputs, *(MARKS if "record" in request.inputs else ())]))
+    rows, faults = table.parse(["id", "patient", *read])
     if "id" not in rows and "patient" in rows:
         rows["id"] = rows["patient"]
-    rows = rows.reindex(columns=[*request.inputs, *rows.columns.intersection(["id"])])
+    rows = rows.reindex(columns=[*read, *rows.columns.intersection(["id"])])
     reasons = pd.concat(["faulty value: " + faults, *_gaps(rows, request.transformer)])
     reasons = reasons[~reasons.index.duplicated()]
     numbers = table.cells.index
