@@ -11,6 +11,7 @@ from scipy.signal import savgol_filter
 from cbexp.algorithms.kernels.jit import kernel
 
 _WINDOWS_PER_CHUNK = 4
+_CHUNKS_IN_CACHE = 16
 _OUTPUTS_IN_CACHE = 1024
 
 
@@ -25,7 +26,10 @@ def running_median(signal: np.ndarray, width: int) -> np.ndarray:
     chunks = sliding_window_view(padded, outputs + width - 1)[::outputs]
     medians = np.empty((len(chunks), outputs))
     ranks, in_window = np.empty(chunks.shape[1], np.uint16), np.empty(chunks.shape[1], np.uint8)
-    _follow_median(padded, _sort_order(chunks), ranks, in_window, medians)
+    for first in range(0, len(chunks), _CHUNKS_IN_CACHE):
+        some = slice(first, first + _CHUNKS_IN_CACHE)
+        orders = _sort_order(chunks[some])
+        _follow_median(padded[first * outputs :], orders, ranks, in_window, medians[some])
     return medians.ravel()[: len(signal)]
 
 
