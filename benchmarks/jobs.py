@@ -32,12 +32,14 @@ def scratch_folder() -> Iterator[None]:
         yield
 
 
-def cut_down(name: str, trials: int, trees: float = 1.0, **paper: Any) -> str:
+def cut_down(
+    name: str, trials: int, trees: float = 1.0, fixed: dict[str, Any] | None = None
+) -> str:
     """Write a copy of an algorithm with a smaller published search, and return the copy's name.
 
     Args:
         trees: The share of the published range of trees to keep.
-        paper: Further keys to replace under `paper`.
+        fixed: Parameters of the estimator to replace.
     """
     spec = yaml.safe_load((HERE.parent / "conf" / "algorithm" / f"{name}.yaml").read_text("utf-8"))
     space = spec["paper"].get("space", {})
@@ -48,7 +50,8 @@ def cut_down(name: str, trials: int, trees: float = 1.0, **paper: Any) -> str:
     if name == "svm":  # A grid is cut by thinning both axes, from end to end.
         for axis in space.values():
             axis["choices"] = axis["choices"][:: 20 // (round(trials**0.5) - 1)]
-    spec["paper"] |= {"trials": trials, **paper}
+    estimator = spec["paper"].get("estimator", {}) | (fixed or {})
+    spec["paper"] |= {"trials": trials, "estimator": estimator}
     Path("algorithm").mkdir(exist_ok=True)
     Path("algorithm", f"cut_{name}.yaml").write_text(yaml.safe_dump(spec), "utf-8")
     return f"cut_{name}"

@@ -18,7 +18,7 @@ CUTS = {
     "bart": {
         "trials": 5,
         "trees": 0.1,
-        "estimator": {"burn_in": 50, "n_draws": 20, "thinning": 10},
+        "fixed": {"burn_in": 50, "n_draws": 20, "thinning": 10},
     },
     "xgboost": {"trials": 50},
     "gbm": {"trials": 12, "trees": 0.1},

@@ -19,7 +19,8 @@ TRIALS = {
     "svm": 9,
 }
 TREES = 0.2
-SHARED_WORK = ["algorithm=adaboost,gbm,lightgbm"]
+FIXED = {"elastic_net": {"n_folds": 3}}
+SHARED_WORK = ["algorithm=adaboost,lightgbm,random_forest"]
 
 
 def compile_kernels() -> None:
@@ -31,7 +32,7 @@ def compile_kernels() -> None:
 def together() -> None:
     """Whole commands, from start-up to exit, each with a new store and two workers."""
     with scratch_folder():
-        names = [cut_down(name, trials, TREES) for name, trials in TRIALS.items()]
+        names = [cut_down(name, n, TREES, FIXED.get(name)) for name, n in TRIALS.items()]
         overrides = [*PAPER, f"algorithm={','.join(names)}"]
         joblib.dump(plain_jobs(overrides), "jobs.joblib")
         with measured() as ours:

@@ -5,7 +5,7 @@ space:
   k: {choices: [1.0, 2.0, 3.0]}
 max_trials: 4
 max_rows: 20000
-seconds_per_fit: 0.25
+seconds_per_fit: 0.1
 paper:
   sampler: random
   trials: 50
