@@ -21,7 +21,7 @@ def main() -> None:
         model = clone(network).set_params(random_state=seed).fit(fitted, labels[: len(fitted)])
         areas.append(roc_auc(labels[len(fitted) :], model.predict_proba(tested)[:, 1]))
     print(
-        f"AUROC on {len(tested)} unseen patients: {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}"
+        f"AUROC on {len(tested)} new patients: {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}"
     )
 
 
