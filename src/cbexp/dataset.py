@@ -17,6 +17,8 @@ Config = Mapping[str, Any]
 
 TRAIN = "train"
 HOLDOUT = "holdout"
+NUMBERED = "row-"
+"""Begins the id of a row that has only its place in a file to be known by."""
 POOL = "pool"
 """Rows that are fitted on but never scored. One replaces the training row that has its id."""
 

@@ -51,3 +51,11 @@ def test_changed_data_is_compared_on_the_rows_that_both_scored(first_id, shared,
 def test_an_easier_kind_of_split_is_no_evidence_against_the_champion():
     (verdict,) = GATES.against_champion(model(3.0), model(2.0, group="residue"))
     assert not verdict.passed
+
+
+@pytest.mark.parametrize(("size", "passes"), [(400, True), (398, False)])
+def test_row_numbers_pair_only_an_unchanged_table(size, passes):
+    ours, champion = model(3.0, size), model(2.0)
+    for side in (ours, champion):
+        side.predictions["id"] = "row-" + side.predictions["id"].astype("str")
+    assert GATES.against_champion(ours, champion)[0].passed == passes

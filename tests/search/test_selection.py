@@ -27,3 +27,7 @@ def test_one_lucky_seed_does_not_win():
 
 def test_an_undefined_mcc_ranks_last_and_the_holdout_is_not_read():
     assert RULE.select({"a": [run(None, **{"holdout.mcc": 1.0})], "b": [run(-0.1)]})[0] == "b"
+
+
+def test_a_seed_without_a_positive_call_counts_as_zero():
+    assert RULE.select({"a": [run(0.5), run(None)], "b": [run(0.3), run(0.3)]})[0] == "b"

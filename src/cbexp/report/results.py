@@ -14,6 +14,7 @@ from cbexp.errors import StoreError
 from cbexp.report.comparison import comparison_table
 from cbexp.report.leads import Lead
 from cbexp.search.predictions import CV
+from cbexp.stats.metrics import mean_over_runs
 from cbexp.tracking.records import REFERENCE, RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store
 from cbexp.tracking.sweep_log import legal_key
@@ -124,9 +125,8 @@ def metric(run: RunRecord, name: str) -> float:
 
 
 def mean_metric(runs: list[RunRecord], name: str, missing: float = math.nan) -> float:
-    """Over the runs that have it."""
-    values = [value for run in runs if not math.isnan(value := metric(run, name))]
-    return sum(values) / len(values) if values else missing
+    mean = mean_over_runs(name, [metric(run, name) for run in runs])
+    return missing if math.isnan(mean) else mean
 
 
 def within(run: RunRecord, part: str) -> str | None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
+from cbexp.dataset import NUMBERED
 from cbexp.errors import ConfigError
 from cbexp.search.predictions import CV
 from cbexp.search.settings import require_integer
@@ -110,8 +111,11 @@ class Gates:
         )
         shared = own.index.intersection(theirs.index)
         unchanged = len(shared) == len(own) == len(theirs)
+        if not unchanged:
+            # In another version of a table, a row's number may belong to another row.
+            shared = shared[~shared.get_level_values("id").astype("str").str.startswith(NUMBERED)]
         enough = unchanged or len(shared) >= self.min_shared_rows
-        bound = f"all, or >= {self.min_shared_rows}"
+        bound = f"all, or >= {self.min_shared_rows} with an id"
         verdicts = [Verdict("rows shared with the champion", str(len(shared)), bound, enough)]
         if enough:
             rows = ours.rows.drop_duplicates("id").set_index(["id", "label"]).loc[shared]

@@ -50,11 +50,11 @@ class Scored:
     def measure(self) -> Metrics:
         """Each metric pooled over a repeat's folds, then averaged over the repeats."""
         repeats = [self.take(self.repeats == repeat)._measure() for repeat in set(self.repeats)]
-        defined = {
-            name: [float(one[name]) for one in repeats if not np.isnan(one[name])]
+        means = {
+            name: metrics.mean_over_runs(name, [float(one[name]) for one in repeats])
             for name in (repeats[0] if repeats else ())
         }
-        return {name: sum(values) / len(values) for name, values in defined.items() if values}
+        return {name: mean for name, mean in means.items() if not np.isnan(mean)}
 
     def _measure(self) -> dict[str, np.ndarray]:
         values = metrics.all_metrics(self.labels, self.scores, self.low, self.high)

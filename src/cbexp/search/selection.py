@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cbexp.errors import ConfigError
+from cbexp.stats.metrics import mean_over_runs
 
 _TITLES = {"mcc": "MCC", "pr_auc": "PR-AUC", "roc_auc": "ROC-AUC"}
 
@@ -41,8 +42,9 @@ class SelectionRule:
         """
 
         def mean(name: str, metric: str) -> float:
-            values = [run[f"cv.{metric}"] for run in candidates[name] if f"cv.{metric}" in run]
-            return sum(values) / len(values) if values else -math.inf
+            values = [run.get(f"cv.{metric}", math.nan) for run in candidates[name]]
+            value = mean_over_runs(metric, values)
+            return -math.inf if math.isnan(value) else value
 
         def lead(name: str) -> float:
             return min((mean(name, f"{tool}.pr_auc_lead") for tool in self.beat), default=math.inf)
@@ -60,6 +62,8 @@ class SelectionRule:
         field = rivals if self.beat else f"{len(candidates)} candidates"
         if not math.isfinite(value):
             return winner, f"{winner} has the highest PR-AUC among {field}; none has an {title}."
+        if len(candidates) == 1 and not self.beat:
+            return winner, f"{winner} is the only candidate; its {title} is {value:.3f}."
         if len(qualified) == 1 and self.beat:
             alone = "" if len(candidates) == 1 else f" alone of {len(candidates)}"
             return winner, f"{winner}{alone} beats {tools} on PR-AUC; its {title} is {value:.3f}."

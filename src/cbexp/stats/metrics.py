@@ -7,7 +7,7 @@ is NaN.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -174,3 +174,13 @@ def all_metrics(
         "brier": brier(labels, scores),
         **call_metrics(labels, scores, low, high),
     }
+
+
+def mean_over_runs(name: str, values: Sequence[float]) -> float:
+    """A metric's mean over the repeats or seeds that define it; NaN if none does.
+
+    For MCC the others count as 0. They made no positive call, and leaving them out would flatter.
+    """
+    defined = [value for value in values if not np.isnan(value)]
+    counted = values if name.rpartition(".")[2] == "mcc" else defined
+    return sum(defined) / len(counted) if defined else np.nan

@@ -26,6 +26,7 @@ class RunRecord:
     name: str
     status: str
     started_ms: int
+    artifact_uri: str
     params: dict[str, str]
     metrics: dict[str, float]
     tags: dict[str, str]
@@ -38,6 +39,7 @@ class RunRecord:
             info.run_name,
             info.status,
             info.start_time,
+            info.artifact_uri,
             data.params,
             data.metrics,
             data.tags,

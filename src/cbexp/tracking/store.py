@@ -16,6 +16,7 @@ import yaml
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from sqlalchemy.exc import SQLAlchemyError
 
 from cbexp.errors import StoreError
@@ -145,7 +146,8 @@ class Store:
         """A run's file or folder, for as long as the context lasts."""
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                path = self.client.download_artifacts(record.run_id, name, scratch)
+                files = get_artifact_repository(record.artifact_uri, self.location.uri)
+                path = files.download_artifacts(name, scratch)
             except (MlflowException, OSError) as error:
                 raise StoreError(f"Run {record.run_id} has no readable {name}.") from error
             yield Path(path)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cbexp.dataset import HOLDOUT, TRAIN, Comparator, Config
+from cbexp.dataset import HOLDOUT, NUMBERED, TRAIN, Comparator, Config
 from cbexp.errors import InputError
 from cbexp.files.columns import numbers, texts
 from cbexp.studies.tabular.accounting import LeftOut
@@ -27,7 +27,7 @@ def labelled_rows(
 ) -> pd.DataFrame:
     """The rows that have one certain label, with every column but features and `part`."""
     path, single = Path(grouping["path"]), roles.single
-    ordinals = "row-" + pd.Series(np.arange(1, len(table) + 1), index=table.index).astype("str")
+    ordinals = NUMBERED + pd.Series(np.arange(1, len(table) + 1), index=table.index).astype("str")
     ids = texts(table[single["id"]]).fillna(ordinals) if "id" in single else ordinals
     labels = read_labels(table[single["label"]], path, grouping.get("positive"))
     rows = pd.DataFrame({"id": ids, "label": labels, **_descriptions(table, roles, path)})
