@@ -28,3 +28,9 @@ def test_scores_that_rank_backwards_shrink_to_the_base_rate_in_their_own_order()
 def test_scores_of_exactly_zero_and_one_do_not_stay_certain():
     raw, labels = np.repeat([0.0, 1.0], 50), np.repeat([0, 1, 0, 1], [40, 10, 10, 40])
     assert SIGMOID.fit(raw, labels)(np.array([0.0, 1.0])) == pytest.approx([0.2, 0.8], abs=0.01)
+
+
+def test_a_unanimous_vote_keeps_some_doubt():
+    raw = np.linspace(0, 1, 200)
+    lowest, highest = SIGMOID.fit(raw, (raw > 0.5).astype(int))(np.array([0.0, 1.0]))
+    assert 1e-4 <= lowest < highest <= 1 - 1e-4

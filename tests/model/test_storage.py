@@ -134,8 +134,8 @@ def test_a_later_format_asks_for_an_upgrade():
 
 
 def test_contributions_of_a_linear_model_are_its_terms():
-    model = fitted(LogisticRegression())
-    terms = 2.0 * model.estimator.coef_ * (model.transformer.transform(ROWS[:3]) - 0.5)
+    model = replace(fitted(LogisticRegression()), calibrator=Calibrator())
+    terms = model.estimator.coef_ * (model.transformer.transform(ROWS[:3]) - 0.5)
     np.testing.assert_allclose(contributions(model, ROWS[:3]).drop(columns=BASE), terms, atol=1e-6)
 
 

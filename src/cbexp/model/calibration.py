@@ -12,6 +12,8 @@ from cbexp.errors import ConfigError
 
 METHODS = ("none", "sigmoid")
 _MIN_SLOPE = 1e-3
+_LEAST_DOUBT = 1e-4
+"""A forest's unanimous vote lies far out on the line, but no training set supports certainty."""
 
 
 def log_odds(scores: np.ndarray) -> np.ndarray:
@@ -30,7 +32,8 @@ class Calibrator:
     def __call__(self, raw_scores: np.ndarray) -> np.ndarray:
         if self == Calibrator():
             return raw_scores
-        return np.exp(-np.logaddexp(0, -(self.slope * log_odds(raw_scores) + self.intercept)))
+        on_line = np.exp(-np.logaddexp(0, -(self.slope * log_odds(raw_scores) + self.intercept)))
+        return _LEAST_DOUBT + (1 - 2 * _LEAST_DOUBT) * on_line
 
     def to_state(self) -> State:
         return asdict(self)

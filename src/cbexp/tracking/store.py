@@ -36,6 +36,8 @@ from cbexp.tracking.records import (
 
 EXPERIMENTS = {False: "cbexp", True: "cbexp-simulated"}
 """By whether the data is simulated."""
+# Without it, the MLflow UI opens on its pages for language models.
+_OPEN_ON_RUNS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 @contextmanager
@@ -84,7 +86,9 @@ class Store:
         if simulated not in self._experiments:
             folder = (self.location.artifacts / name).as_uri() if self.location.database else None
             try:
-                self.client.create_experiment(name, folder, {FORMAT_TAG: str(FORMAT_VERSION)})
+                self.client.create_experiment(
+                    name, folder, _OPEN_ON_RUNS | {FORMAT_TAG: str(FORMAT_VERSION)}
+                )
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":
                     raise
