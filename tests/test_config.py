@@ -5,6 +5,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from cbexp.config import algorithm_and_search, expand
+from cbexp.errors import ConfigError
 
 
 def named(*overrides, group):
@@ -54,7 +55,13 @@ def test_a_parameter_given_a_value_is_not_tuned():
 
 
 def test_composing_equals_hydras_own():
-    overrides = ["grouping=myh7_dcm", "ablation=groups", "search=quick", "+extra=${seed}", "seed=5"]
+    overrides = [
+        "grouping=myh7_dcm",
+        "ablation=groups",
+        "search=quick",
+        "search.trials=${seed}",
+        "seed=5",
+    ]
     with hydra.initialize_config_dir(str(Path(__file__).parents[1] / "conf"), version_base="1.3"):
         theirs = OmegaConf.to_container(hydra.compose("config", overrides), resolve=True)
     ours = expand(["grouping=cm,myh7_dcm", *overrides[1:]])[1].values
@@ -69,3 +76,43 @@ def test_the_search_path_adds_options(tmp_path):
     (tmp_path / "experiment" / "mine.yaml").write_text("# @package _global_\nseed: 9")
     (cell,) = expand([f"hydra.searchpath=[file://{tmp_path}]", "experiment=mine"])
     assert cell.values["seed"] == 9
+
+
+def test_one_experiments_settings_do_not_reach_the_next():
+    overrides = ["experiment=quickstart,select_algorithm", "algorithm=cart", "grouping=cm"]
+    assert [cell.values["evaluate"]["published"] for cell in expand(overrides)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("+evaluate.holdut=false", "evaluate.holdut is not a setting. Did you mean holdout"),
+        ("+grouping.gene=MYH7", "Did you mean genes"),
+        ("+sed=3", "Did you mean seed"),
+        ("~data", "data is missing"),
+        ("~search.trials", "search.trials is missing"),
+        ("grouping.pooled=no", "grouping.pooled must be true or false, got 'no'"),
+        ("grouping.labels=lab.csv", "grouping.labels must be a group of settings"),
+        ("training.drop=[[a]]", "Each entry of training.drop must be one word"),
+        ("gates.margin=wide", "gates.margin must be a number"),
+        ("algorithm=[knn,cart]", "Sweep with a,b"),
+        ("algorithm.space=3", "algorithm.space must be a group of settings"),
+        ("+algorithm.max_rows=many", "algorithm.max_rows must be a whole number"),
+    ],
+)
+def test_a_setting_of_the_wrong_name_or_kind_is_refused(override, message):
+    with pytest.raises(ConfigError, match=message):
+        algorithm_and_search(expand([override])[0].values)
+
+
+def test_one_word_stands_for_a_list_of_one():
+    (cell,) = expand(["training.drop=alignment", "grouping.selection.beat=REVEL"])
+    assert cell.values["training"]["drop"] == ["alignment"]
+    assert cell.values["grouping"]["selection"]["beat"] == ["REVEL"]
+
+
+def test_an_experiment_that_would_have_no_effect_is_refused(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment" / "mine.yaml").write_text("seed: 9")
+    with pytest.raises(ConfigError, match="@package _global_"):
+        expand(["experiment=mine"], [tmp_path])

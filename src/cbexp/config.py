@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import difflib
+import copy
 import math
 import sys
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from hydra import version
@@ -29,16 +29,18 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cbexp.errors import ConfigError
+from cbexp.schema import checked, shaped_like, suggest, typed
 from cbexp.search.settings import Algorithm, Search, SecondStage, require_integer
 
 MAX_CELLS = 5000
 _NAMED_GROUPS = ("grouping", "algorithm", "features", "search", "split", "thresholds")
 _OWN_COLUMNS = ("grouping", "algorithm", "features", "seed")
+# Their options have different settings, which `typed` checks.
+_TYPED_GROUPS = ("algorithm", "split", "calibration", "thresholds", "compute")
+_STUDY_OPTIONS = {"variants": "base/variants", "custom": "custom", "stress_test": "stress_test"}
 _PACKAGE = Path(__file__).parent
 # A checkout's own folders come first, so that an editable install sees edits.
 _ROOT = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1]
-
-Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def merged(values: dict[str, Any], patch: dict[str, Any]) -> dict[str, Any]:
     changed = dict(values)
     for key, value in patch.items():
         if key not in values:
-            raise ConfigError(f"{key} is not a setting. {_suggest(key, list(values))}")
+            raise ConfigError(f"{key} is not a setting. {suggest(key, list(values))}")
         if isinstance(values[key], dict) and not isinstance(value, dict):
             raise ConfigError(f"{key} is a group of settings, so it cannot be set to {value!r}.")
         changed[key] = merged(values[key], value) if isinstance(values[key], dict) else value
@@ -101,24 +103,11 @@ def to_yaml(values: Any) -> str:
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 
 
-def typed(kind: type[Settings], key: str, values: Any) -> Settings:
-    """Build a settings dataclass from a config group, refusing keys that it does not have."""
-    if not isinstance(values, dict):
-        raise ConfigError(f"{key} must be a group of settings, got {values!r}.")
-    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
-    given = {name: value for name, value in values.items() if name in known or name != "name"}
-    for name in given:
-        if name not in known:
-            raise ConfigError(f"{key}.{name} is not a setting. {_suggest(name, known)}")
-    try:
-        return kind(**given)
-    except TypeError as error:
-        raise ConfigError(f"{key} cannot be {given}: {error}") from error
-
-
 def algorithm_and_search(values: dict[str, Any]) -> tuple[Algorithm, Search]:
     """The estimator with its space, and the budget that the search and the algorithm agree on."""
     spec, search = dict(values["algorithm"]), dict(values["search"])
+    for part in ("estimator", "space", "transformer", "paper"):
+        checked(f"algorithm.{part}", spec.get(part), Mapping | None)
     if "_target_" not in (spec.get("estimator") or {}):
         raise ConfigError(f"algorithm {spec['name']} needs estimator._target_, a classifier class.")
     pinned = set(spec["estimator"]) & set(spec.get("space") or {})
@@ -164,6 +153,13 @@ def _build_estimator(spec: dict[str, Any]) -> Any:
     return estimator
 
 
+class _Loader(ConfigLoaderImpl):
+    def _load_single_config(self, default: Any, repo: Any) -> Any:
+        """Hydra merges into a top-level file's own nodes, and the next cell needs them intact."""
+        loaded = super()._load_single_config(default, repo)
+        return loaded if default.package else replace(loaded, config=copy.deepcopy(loaded.config))
+
+
 class _Composer:
     """Hydra's composition without its own `hydra` node, and with each file read once.
 
@@ -182,7 +178,8 @@ class _Composer:
             # So that `_target_` may name a module that lies beside the YAML files.
             if str(folder) not in sys.path:
                 sys.path.append(str(folder))
-        self.loader = ConfigLoaderImpl(search_path)
+        self.loader = _Loader(search_path)
+        self._examples: dict[tuple[str, bool], dict[str, Any]] = {}
         self._files = CachingConfigRepository(self.loader.repository)
 
     def parse(self, overrides: Sequence[str]) -> list[Override]:
@@ -200,21 +197,38 @@ class _Composer:
         if not experiment:
             return []
         params = OmegaConf.select(self.compose(experiment)[0], "hydra.sweeper.params") or {}
-        return self.parse([f"{key}={value}" for key, value in params.items()])
+        if not isinstance(params, DictConfig | dict):
+            raise ConfigError("hydra.sweeper.params must be like {algorithm: 'knn,cart'}.")
+        return self.parse([f"{key!s}={value}" for key, value in params.items()])
 
     def resolve(self, overrides: Sequence[str]) -> dict[str, Any]:
         config, choices = self.compose(overrides)
         job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
         values: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
         for group in _NAMED_GROUPS:
-            if not isinstance(values.get(group), dict):
-                raise ConfigError(f"{group} must name one option of its group.")
+            if not isinstance(values.get(group), dict) or group not in choices:
+                raise ConfigError(
+                    f"{group} must name one option of its group. Sweep with a,b, not [a,b]."
+                )
             values[group].setdefault("name", choices[group])
         require_integer("seed", values.get("seed"), 0, 2**32 - 1)
-        for switch in ("holdout", "published"):
-            if not isinstance(values["evaluate"][switch], bool):
-                raise ConfigError(f"evaluate.{switch} must be true or false.")
-        return values
+        if "experiment" in values:
+            raise ConfigError("An experiment's first line must be: # @package _global_")
+        simulated = isinstance(values.get("data"), dict) and values["data"].get("simulated")
+        return shaped_like(self._example(values["grouping"].get("study"), bool(simulated)), values)
+
+    def _example(self, study: object, simulated: bool) -> dict[str, Any]:
+        """The built-in settings of a study, which show what a config of it must look like."""
+        key = (str(study), simulated)
+        if key not in self._examples:
+            base = _STUDY_OPTIONS.get(str(study))
+            overrides = ["search=paper", *["data=simulated"] * simulated]
+            config, _ = self.compose([*overrides, f"grouping={base or 'cm'}"])
+            example: Any = OmegaConf.to_container(config)
+            example["grouping"].pop("gates", None)
+            free = [*_TYPED_GROUPS, *["grouping"] * (base is None)]
+            self._examples[key] = example | {group: {} for group in free}
+        return self._examples[key]
 
     def keys(self) -> list[str]:
         values = self.resolve([])
@@ -269,11 +283,6 @@ def _variant(overrides: list[str], everywhere: set[str]) -> str:
     return " ".join(item for item in varied if item.partition("=")[0] not in _OWN_COLUMNS)
 
 
-def _suggest(word: str, options: Sequence[str]) -> str:
-    close = difflib.get_close_matches(word.lower(), options, n=1)
-    return f"Did you mean {close[0]}?" if close else "`--cfg job` shows the settings."
-
-
 @contextmanager
 def _explained(composer: _Composer | None = None) -> Iterator[None]:
     """Turn Hydra's pages of diagnostics into one message."""
@@ -295,7 +304,5 @@ def _explained(composer: _Composer | None = None) -> Iterator[None]:
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         key = getattr(error.__cause__, "full_key", None)
         if composer and key and str(error).startswith("Could not override"):
-            raise ConfigError(
-                f"{key} is not a setting. {_suggest(key, composer.keys())}"
-            ) from error
+            raise ConfigError(f"{key} is not a setting. {suggest(key, composer.keys())}") from error
         raise ConfigError(" ".join(str(error).split())) from error

@@ -14,7 +14,7 @@ def predictions(scores):
             "id": np.tile(np.arange(size), repeats),
             "part": "cv",
             "repeat": np.repeat(np.arange(repeats) + 1, size),
-            "fold": np.tile(np.arange(size) // 20 + 1, repeats),
+            "fold": np.concatenate([np.roll(np.arange(size) // 20 + 1, r) for r in range(repeats)]),
             "label": np.tile(np.arange(size) % 2, repeats),
             "score": scores.ravel(),
             "threshold_low": 0.1,
@@ -40,6 +40,15 @@ def test_the_brier_change_is_nadeau_and_bengios_test_on_the_folds():
         stats.t.interval(0.95, 14, by_fold.mean(), error)
     )
     assert ours["p_value"] == pytest.approx(2 * stats.t.sf(abs(by_fold.mean()) / error, 14))
+
+
+def test_repeating_the_same_folds_does_not_narrow_an_interval():
+    once = list(map(predictions, np.random.default_rng(0).random((2, 1, 100))))
+    thrice = [
+        pd.concat([side.assign(repeat=r, fold=(side["fold"] + r) % 5) for r in (1, 2, 3)])
+        for side in once
+    ]
+    assert changes(*thrice)["brier"] == pytest.approx(changes(*once)["brier"])
 
 
 def test_a_run_does_not_differ_from_itself():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import TINY, logged_table
+from support import TINY, loaded, logged_table
 
 import cbexp
 from cbexp.errors import ConfigError, InputError
@@ -94,3 +94,28 @@ def test_an_algorithm_that_cannot_scale_refuses_before_training():
     clinic(9_000).to_parquet("clinic.parquet")
     with pytest.raises(ConfigError, match="svm is limited to"):
         cbexp.run(*CUSTOM, "grouping.path=clinic.parquet", algorithm="svm")
+
+
+def test_a_category_is_dropped_whole_and_is_then_not_needed_to_score(project):
+    clinic(90).to_csv("clinic.csv", index=False)
+    plan = cbexp.ablate(*CUSTOM, "ablation=features", "grouping.ignore=lvef*", dry_run=True)
+    arms = plan["cell"].str.partition(" without ")[2]
+    assert list(arms) == ["", "QTc (ms)", "sex", "risk"]
+
+    run = cbexp.run(*CUSTOM, "algorithm=knn", "training.drop=[sex]")["run_id"].iloc[0]
+    assert cbexp.predict(clinic(10, seed=1), model=run)["score"].notna().all()
+
+
+def test_given_folds_match_ids_that_are_stored_as_numbers(project):
+    clinic(90).assign(patient=range(90)).to_csv("clinic.csv", index=False)
+    pd.DataFrame({"id": range(90), "fold": np.arange(90) % 3 + 1}).to_parquet("folds.parquet")
+    given = ("grouping.id=patient", "split=file", "split.path=folds.parquet", "algorithm=knn")
+    outer = logged_table(cbexp.run(*CUSTOM, *given)["run_id"].iloc[0]).query("part == 'cv'")
+    assert list(outer["fold"]) == list(outer["id"].astype(int) % 3 + 1)
+
+
+def test_genes_narrow_a_grouping_that_has_files_of_its_own(published_data):
+    hcm = ("grouping=hcm", "evaluate.published=false")
+    assert set(loaded(*hcm, "grouping.genes=MYH7").frame["gene"]) == {"MYH7"}
+    with pytest.raises(ConfigError, match="other labels"):
+        loaded(*hcm, "grouping.syndrome=DCM")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -79,13 +80,17 @@ class Cell:
         return digest(hash_frame(train), [fold.test.tolist() for fold in self.folds])
 
     @cached_property
+    def estimator_hash(self) -> str | None:
+        return estimator_code_hash(self.recipe.algorithm.estimator)
+
+    @cached_property
     def _fitting_key(self) -> str:
         recipe = self.recipe
         return digest(
             {key: value for key, value in self.config.items() if key not in _AFTER_FITTING},
             hash_frame(recipe.rows),
             joblib.hash((recipe.labels, recipe.within, recipe.transformer, recipe.call_names)),
-            [code_hash(), estimator_code_hash(recipe.algorithm.estimator), library_versions()],
+            [code_hash(), self.estimator_hash or uuid.uuid4().hex, library_versions()],
         )
 
     @cached_property

@@ -6,7 +6,6 @@ import hashlib
 import json
 import platform
 import sys
-import uuid
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -47,23 +46,38 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
-def estimator_code_hash(estimator: Any) -> str:
-    """Covers the user's own code, and other libraries', that an estimator is made of."""
+def estimator_code_hash(estimator: Any) -> str | None:
+    """Covers the user's own code, and other libraries', that an estimator is made of.
+
+    None where no file shows which code runs: it was typed in, or edited since it was imported.
+    """
+    on_disk = [_package_hash(module) for module in _packages(estimator)]
+    imported = imported_code_hash(estimator)
+    return imported if None not in on_disk and digest(*on_disk) == imported else None
+
+
+def imported_code_hash(estimator: Any) -> str:
+    """The same, of the files as this process first met them."""
+    return digest(*map(_first_package_hash, _packages(estimator)))
+
+
+def _packages(estimator: Any) -> list[Any]:
     parts = [estimator, *estimator.get_params().values()]
     modules = {base.__module__ for part in parts for base in type(part).__mro__}
     modules |= {getattr(part, "__module__", "builtins") for part in parts}
     roots = {name.partition(".")[0] for name in modules} - {"cbexp", *sys.stdlib_module_names}
-    return digest(*(_package_hash(root) for root in sorted(roots)))
+    return [sys.modules.get(root) for root in sorted(roots)]
 
 
-def _package_hash(name: str) -> str:
-    module: Any = sys.modules.get(name)
-    if not getattr(module, "__file__", None) and not hasattr(module, "__path__"):
-        # Code typed into a notebook has no file to show that it is unchanged.
-        return uuid.uuid4().hex
+def _package_hash(module: Any) -> str | None:
     is_package = hasattr(module, "__path__")
+    if not (is_package or getattr(module, "__file__", None)) or module.__name__ == "__main__":
+        return None
     folder = Path(next(iter(module.__path__))) if is_package else Path(module.__file__).parent
     if "site-packages" in folder.parts and hasattr(module, "__version__"):
-        return f"{name} {module.__version__}"
+        return f"{module.__name__} {module.__version__}"
     # A single module may well import the ones beside it.
     return _hash_sources(sorted(folder.glob("**/*.py" if is_package else "*.py")))
+
+
+_first_package_hash = cache(_package_hash)

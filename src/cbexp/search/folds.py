@@ -93,7 +93,7 @@ class FoldPlanner:
 
     def _outer_folds(self, repeat: int) -> np.ndarray:
         if self.split.given:
-            path = Path(self.split.path) if self.split.path else None
+            path = Path(self.split.path).expanduser() if self.split.path else None
             return given_folds(self.rows.iloc[self.train], self.groups, path)
         if len(np.unique(self.groups)) < 3:
             raise ConfigError(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column
+from cbexp.files.columns import find_column, texts
 from cbexp.files.tables import read_table
 
 
@@ -43,7 +43,8 @@ def _read_folds(path: Path) -> pd.Series:
     )
     if not (key and fold):
         raise InputError(f"{path} needs the columns id (or key) and fold.")
-    table = table[[key, fold]].drop_duplicates()
+    # Parquet keeps ids as numbers, and the dataset's are text.
+    table = table[[key, fold]].apply(texts).dropna().drop_duplicates()
     clashing = table[table[key].duplicated()]
     if len(clashing):
         raise InputError(f"{path}, row {clashing.index[0]}: {clashing[key].iloc[0]} has two folds.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -20,8 +21,7 @@ def paired_changes(
 ) -> list[dict[str, Any]]:
     """For each metric, both values and `other` minus `reference`, with interval and p-value."""
     sides = [
-        table[table["part"] == CV].sort_values(["repeat", "fold", "id"])
-        for table in (reference, other)
+        table[table["part"] == CV].sort_values(["repeat", "id"]) for table in (reference, other)
     ]
     folds = sides[0]["fold"].to_numpy(dtype=int)
     scored = [Scored.of(side, within) for side in sides]
@@ -31,14 +31,21 @@ def paired_changes(
         before, after = ({"mcc": 0.0} | side.take(rows).measure() for side in scored)
         return np.array([after.get(name, np.nan) - before.get(name, np.nan) for name in METRICS])
 
-    repeats: list[list[Repeat]] = []
+    by_partition: dict[bytes, list[np.ndarray]] = defaultdict(list)
+    sizes_of: dict[bytes, np.ndarray] = {}
     for repeat in np.unique(scored[0].repeats):
         rows = scored[0].repeats == repeat
-        numbers, sizes = np.unique(folds[rows], return_counts=True)
-        without = np.array([differences(rows & (folds != number)) for number in numbers])
-        repeats.append(
-            [Repeat(*pair, sizes) for pair in zip(differences(rows), without.T, strict=True)]
-        )
+        # Numbered by first row, equal folds look equal whatever they were called.
+        partition, numbers = pd.factorize(folds[rows])
+        without = [differences(rows & (folds != number)) for number in numbers]
+        by_partition[partition.tobytes()].append(np.array([differences(rows), *without]))
+        sizes_of[partition.tobytes()] = np.bincount(partition)
+
+    # Given folds, and one gene a fold, are the same in every repeat. They count once.
+    repeats = [
+        [Repeat(metric[0], metric[1:], sizes_of[key]) for metric in np.mean(same, axis=0).T]
+        for key, same in by_partition.items()
+    ]
 
     before, after = (side.measure() for side in scored)
     changes = []

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from cbexp.progress import Advance
 from cbexp.search.cell import Cell
-from cbexp.search.fingerprint import code_hash, library_versions
+from cbexp.search.fingerprint import code_hash, imported_code_hash, library_versions
 from cbexp.search.folds import Fold
 from cbexp.search.inner_loop import describe_error
 from cbexp.search.recipe import Recipe
@@ -45,8 +45,9 @@ class Outcome:
     failure: Failure | None = None
 
 
-def _software() -> Software:
-    return {"cbexp code": code_hash()[:12], **library_versions()}
+def _software(estimator_hash: str | None) -> Software:
+    own = {"estimator code": estimator_hash[:12]} if estimator_hash else {}
+    return {"cbexp code": code_hash()[:12], **library_versions(), **own}
 
 
 def _work(
@@ -57,7 +58,7 @@ def _work(
     unseen: pd.DataFrame | None,
 ) -> tuple[tuple[int, int], UnitResult | Failure]:
     # The result is cached under the driver's fingerprint, so it must come from the same code.
-    for name, version in _software().items():
+    for name, version in _software(imported_code_hash(recipe.algorithm.estimator)).items():
         if name != "python" and expected.get(name, version) != version:
             return tag, Failure(f"a worker has {name} {version}, but the driver {expected[name]}")
     try:
@@ -124,7 +125,7 @@ class Schedule:
                 if unit not in self._open.get(index, [unit]):
                     unseen = cell.unseen[cell.recipe.inputs] if fold.is_final else None
                     yield joblib.delayed(_work)(
-                        (index, unit), _software(), cell.recipe, fold, unseen
+                        (index, unit), _software(cell.estimator_hash), cell.recipe, fold, unseen
                     )
 
     def _close_if_complete(self, index: int) -> Iterator[Outcome]:

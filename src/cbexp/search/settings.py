@@ -67,12 +67,10 @@ class Training:
     leave_out: str | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.fraction, int | float) or not 0 < self.fraction <= 1:
+        if not 0 < self.fraction <= 1:
             raise ConfigError(
                 f"training.fraction must be above 0 and at most 1, got {self.fraction!r}."
             )
-        if isinstance(self.drop, str) or isinstance(self.keep, str):
-            raise ConfigError("training.drop and training.keep take a list, such as [alignment].")
 
 
 @dataclass(frozen=True)

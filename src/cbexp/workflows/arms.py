@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from cbexp.config import CellConfig, merged, typed
+from cbexp.config import CellConfig, merged
 from cbexp.dataset import TRAIN, Dataset
 from cbexp.errors import ConfigError
+from cbexp.schema import typed
 
 Patch = dict[str, Any]
 
@@ -33,6 +34,8 @@ def with_arms(config: CellConfig, dataset: Dataset, position: int) -> list[CellC
         raise ConfigError(
             f"This ablation over {ablation.over} has nothing to vary in {dataset.name}."
         )
+    if any("seed" in patch for patch in patches.values()):
+        raise ConfigError("An arm cannot change the seed, which draws the folds.")
     importance = (
         {"importance": {"permutations": ablation.permutations}} if ablation.permutations else {}
     )
@@ -50,10 +53,11 @@ def with_arms(config: CellConfig, dataset: Dataset, position: int) -> list[CellC
 def _patches(ablation: Ablation, dataset: Dataset, training: Patch) -> dict[str, Patch]:
     match ablation.over:
         case "groups" | "features":
-            every = list(dataset.features) if ablation.over == "groups" else dataset.feature_names
-            names = _chosen(ablation, every) if len(every) > 1 else []
-            changes = {f"without {name}": {"drop": [*training["drop"], name]} for name in names}
-            changes |= {f"only {name}": {"keep": [name]} for name in names if ablation.alone}
+            parts = _columns(dataset) if ablation.over == "features" else _groups(dataset)
+            names = _chosen(ablation, list(parts)) if len(parts) > 1 else []
+            dropped = training["drop"]
+            changes = {f"without {name}": {"drop": [*dropped, *parts[name]]} for name in names}
+            changes |= {f"only {name}": {"keep": parts[name]} for name in names if ablation.alone}
         case "levels":
             levels = dataset.part(TRAIN)[dataset.confounder] if dataset.confounder else None
             every = [] if levels is None else sorted(map(str, levels.dropna().unique()))
@@ -75,11 +79,24 @@ def _patches(ablation: Ablation, dataset: Dataset, training: Patch) -> dict[str,
     return {name: {"training": change} for name, change in changes.items()}
 
 
+def _groups(dataset: Dataset) -> dict[str, list[str]]:
+    return {group: [group] for group in dataset.features}
+
+
+def _columns(dataset: Dataset) -> dict[str, list[str]]:
+    """A category's indicators, `column=level`, go together: the rest would stand in for one."""
+    columns: dict[str, list[str]] = {}
+    for name in dataset.feature_names:
+        owners = (column for column in dataset.context if name.startswith(f"{column}="))
+        columns.setdefault(next(owners, name), []).append(name)
+    return columns
+
+
 def _chosen(ablation: Ablation, every: list[str]) -> list[str]:
-    wanted = [ablation.only] if isinstance(ablation.only, str) else ablation.only or every
-    unknown = [str(name) for name in wanted if str(name) not in every]
+    wanted = ablation.only or every
+    unknown = [name for name in wanted if name not in every]
     if unknown:
         raise ConfigError(
             f"ablation.only names {', '.join(unknown)}. Choose from {', '.join(every)}."
         )
-    return list(map(str, wanted))
+    return list(wanted)

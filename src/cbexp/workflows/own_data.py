@@ -99,6 +99,11 @@ def _as_table(grouping: Grouping, head: pd.DataFrame, roles: Roles) -> Grouping:
             "grouping.seen, grouping.scores and grouping.labels are for variants whose features "
             f"are looked up, and {grouping['path']} has its own. Add the columns to it instead."
         )
+    if grouping["genes"] or grouping["syndrome"]:
+        raise ConfigError(
+            "grouping.genes and grouping.syndrome narrow variants whose features are looked up, "
+            f"and {grouping['path']} has its own. Remove the other rows from it instead."
+        )
     groups: dict[str, list[str]] = {}
     if roles.of_variants:
         for name, column in find_features(head, TABLE_COLUMNS, grouping["path"]).items():

@@ -11,11 +11,12 @@ from typing import Any
 
 import pandas as pd
 
-from cbexp.config import MAX_CELLS, CellConfig, algorithm_and_search, expand, typed
+from cbexp.config import MAX_CELLS, CellConfig, algorithm_and_search, expand
 from cbexp.dataset import Dataset
 from cbexp.errors import ConfigError, DataUnavailableError
 from cbexp.model.calibration import CalibrationRule
 from cbexp.model.thresholds import ThresholdRule
+from cbexp.schema import typed
 from cbexp.search.cell import Cell
 from cbexp.search.folds import Fold, FoldPlanner, development_rows, split_column
 from cbexp.search.recipe import Recipe

@@ -10,9 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from cbexp.config import parse_settings, typed
+from cbexp.config import parse_settings
 from cbexp.errors import ConfigError, ModelError, StoreError
 from cbexp.report.card import model_card
+from cbexp.schema import typed
 from cbexp.search.gates import Evidence, Gates, Verdict
 from cbexp.tracking import registry as actions
 from cbexp.tracking.records import FINISHED, KIND, RUN, RunRecord

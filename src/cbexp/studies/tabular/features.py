@@ -27,6 +27,10 @@ class TableFeatures(Standardiser):
         self.features = features
         self.categorical = categorical
 
+    def columns_read(self, columns: Sequence[str]) -> list[str]:
+        """A category that an ablation dropped is not asked of the rows to score."""
+        return [c for c in columns if c not in self.categorical or levels_of(c, self.features)]
+
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
         indicators: dict[str, pd.Series] = {}
         for column in self.categorical:

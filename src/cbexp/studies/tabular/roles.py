@@ -98,9 +98,13 @@ def matching_columns(table: pd.DataFrame, names: object, path: Path) -> list[str
     """The columns that a setting names, outright or by a pattern such as `ecg_*`."""
     columns = []
     for name in listed(names):
-        fitting = [] if name in table else [c for c in table if fnmatchcase(c, name)]
+        fitting = [] if name in table else [c for c in table if _fits(c, name)]
         columns += fitting or [require_column(table, name, source=path)]
     return list(dict.fromkeys(columns))
+
+
+def _fits(column: str, pattern: str) -> bool:
+    return fnmatchcase(column.casefold(), pattern.casefold())
 
 
 def metric_name(text: str, taken: Collection[str] = ()) -> str:

@@ -114,6 +114,8 @@ def _chosen_features(feature_set: Config, variants: pd.DataFrame) -> dict[str, t
     for name, feature in (FEATURES | EXTENDED_FEATURES).items():
         if name in EXTENDED_FEATURES or (feature.presence_of or name) in variants.columns:
             available[feature.group] = (*available.get(feature.group, ()), name)
+    if not feature_set["groups"]:
+        raise ConfigError(f"features.groups needs some of {', '.join(available)}.")
     unknown = [group for group in feature_set["groups"] if group not in available]
     if unknown:
         raise ConfigError(

@@ -6,6 +6,7 @@ import pandas as pd
 
 from cbexp.dataset import HOLDOUT, POOL, TRAIN, Config
 from cbexp.errors import ConfigError
+from cbexp.studies.tabular.roles import listed
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.genes import PANELS
 from cbexp.studies.variants.sources.authors import read_authors_table
@@ -40,7 +41,8 @@ def _own_variants(grouping: Config, data: Config) -> pd.DataFrame:
         )
         causes_syndrome = variants.pop("syndrome") == syndrome
     elif grouping["files"]:
-        return _read_split(grouping["files"], grouping["training_file_has_holdout"])
+        variants = _read_split(grouping["files"], grouping["training_file_has_holdout"])
+        syndrome = None  # These files hold the syndrome's labels already.
     else:
         variants = panel_variants(panel)
         cohort = read_authors_table(_SYNDROME_FILES[syndrome])["id"] if syndrome else []
@@ -49,7 +51,7 @@ def _own_variants(grouping: Config, data: Config) -> pd.DataFrame:
         variants["label"] *= causes_syndrome
         variants = variants[variants.groupby("gene")["label"].transform("any")]
     if grouping["genes"]:
-        variants = variants[variants["gene"].isin(grouping["genes"])]
+        variants = variants[variants["gene"].isin(listed(grouping["genes"]))]
     return variants.reset_index(drop=True)
 
 
@@ -64,7 +66,13 @@ def _check(grouping: Config) -> None:
         raise ConfigError(f"grouping.panel must be one of {', '.join(PANELS)}, got {panel!r}.")
     if syndrome and (panel != "cm" or syndrome not in _SYNDROME_FILES):
         raise ConfigError(f"grouping.syndrome must be HCM or DCM on panel cm, got {syndrome!r}.")
-    strangers = sorted(set(grouping["genes"] or ()) - set(PANELS[panel]))
+    files = str(grouping["files"] or "").upper()
+    if files and syndrome != next((name for name in _SYNDROME_FILES if name in files), None):
+        raise ConfigError(
+            f"grouping.files holds other labels than those of grouping.syndrome={syndrome}. "
+            "Start from grouping=cm, or add grouping.files=null."
+        )
+    strangers = sorted(set(listed(grouping["genes"])) - set(PANELS[panel]))
     if strangers:
         raise ConfigError(f"grouping.genes: panel {panel} does not have {', '.join(strangers)}.")
 

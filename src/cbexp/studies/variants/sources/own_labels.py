@@ -10,7 +10,7 @@ from cbexp.dataset import POOL, TRAIN, Config, Dataset
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.tabular.accounting import LeftOut
 from cbexp.studies.tabular.labels import read_labels
-from cbexp.studies.tabular.roles import Roles
+from cbexp.studies.tabular.roles import Roles, listed
 from cbexp.studies.tabular.rows import (
     SAME_GROUP,
     SAME_ID,
@@ -115,7 +115,8 @@ def _usable_rows(
     """The user's columns and the variant's id, for each row that is one variant with features."""
     panel = grouping["panel"]
     known = catalogue(panel)
-    genes = paper["gene"].unique() if grouping["syndrome"] else grouping["genes"] or PANELS[panel]
+    chosen = listed(grouping["genes"]) or PANELS[panel]
+    genes = paper["gene"].unique() if grouping["syndrome"] else chosen
     rows = matched.variants.assign(place=range(len(matched.variants)))
     # Of the SNVs that give one protein change, take one that the paper has, so as to see overlaps.
     rows = rows.iloc[(~rows["id"].isin(paper["id"])).argsort(kind="stable")]
