@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 from support import TINY, loaded, logged_table
 
 import cbexp
-from cbexp.errors import ConfigError, InputError
+from cbexp.errors import ConfigError, InputError, StoreError
 
 CUSTOM = ("grouping=custom", "grouping.path=clinic.csv", "grouping.label=outcome", *TINY)
 
@@ -119,3 +119,20 @@ def test_genes_narrow_a_grouping_that_has_files_of_its_own(published_data):
     assert set(loaded(*hcm, "grouping.genes=MYH7").frame["gene"]) == {"MYH7"}
     with pytest.raises(ConfigError, match="other labels"):
         loaded(*hcm, "grouping.syndrome=DCM")
+
+
+def test_cells_tested_on_other_rows_are_not_rivals(project, cli):
+    clinic(90).to_csv("clinic.csv", index=False)
+    roles = ("grouping.comparators=risk", "grouping.seed=0,1")
+    assert cbexp.sweep(*CUSTOM, *roles, "algorithm=knn")["selected"].all()
+    assert cli("compare")[1].count("(risk)") == 2
+    with pytest.raises(StoreError, match="Name one run"):
+        cbexp.promote()
+
+
+def test_every_seed_is_paired_with_the_selected_algorithm(project):
+    clinic(90).to_csv("clinic.csv", index=False)
+    rivals = ("algorithm=cart,elastic_net", "grouping.selection.maximise=roc_auc", "seed=0,1")
+    runs = cbexp.sweep(*CUSTOM, *rivals)
+    assert list(runs.loc[runs["selected"], "algorithm"]) == ["elastic_net"]
+    assert set(cbexp.compare(paired=True)["arm"]) == {"cart"}

@@ -12,7 +12,7 @@ from cbexp.report.views import View, figure
 from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
 
 _PARAMS = ("grouping", "algorithm", "features", "seed", "n_train", "split", "thresholds")
-_TAGS = ("variant", "selection", "error", "within", "comparators", "paper.note")
+_TAGS = ("variant", "selection", "error", "within", "comparators", "paper.note", "rows_hash")
 _CV_COLUMNS = {"PR-AUC": "pr_auc", "ROC-AUC": "roc_auc", "Brier": "brier", "MCC": "mcc"}
 _BESIDE_HOLDOUT = "REVEL"
 
@@ -64,7 +64,9 @@ def _names(table: pd.DataFrame) -> pd.DataFrame:
 def _cross_validation(table: pd.DataFrame) -> View:
     names = _names(table)
     rows: list[dict[str, str]] = []
-    for _, runs in table.groupby(["grouping", "split", "data"], sort=False):
+    for _, runs in table.groupby(
+        ["grouping", "split", "data", "rows_hash"], sort=False, dropna=False
+    ):
         records = runs.to_dict("records")
         for name, run in zip(names.loc[runs.index].to_dict("records"), records, strict=True):
             marked = run["run_id"][:8] + " *" * run["selected"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -28,7 +29,7 @@ def part_title(part: str) -> str:
 
 @dataclass(frozen=True)
 class Contest:
-    """The finished runs of one grouping under one kind of split.
+    """The finished runs of one grouping under one kind of split, on the same rows.
 
     Attributes:
         candidates: Each configuration's runs, one for each seed.
@@ -66,11 +67,17 @@ class Results:
     @cached_property
     def contests(self) -> list[Contest]:
         rivals = by_contest(self.runs)
-        several_splits = len({split for _, split in rivals}) > 1
-        return [
-            self._contest(grouping + f" ({split})" * several_splits, runs)
-            for (grouping, split), runs in rivals.items()
-        ]
+        several_splits = len({split for _, split, _ in rivals}) > 1
+        row_sets = Counter((grouping, split) for grouping, split, _ in rivals)
+        contests = []
+        for (grouping, split, _), runs in rivals.items():
+            details = [split] * several_splits
+            if row_sets[grouping, split] > 1:
+                swept = [run.tags["variant"].split() for run in runs]
+                details += [word for word in swept[0] if all(word in other for other in swept)]
+            name = f"{grouping} ({' '.join(details)})" if details else grouping
+            contests.append(self._contest(name, runs))
+        return contests
 
     @property
     def is_ablation(self) -> bool:

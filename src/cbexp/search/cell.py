@@ -74,10 +74,14 @@ class Cell:
         return hash_frame(self.dataset.frame)
 
     @cached_property
+    def rows_hash(self) -> str:
+        """Equal for cells that are tested on the same rows and labels, whatever the folds."""
+        return hash_frame(self.dataset.part(TRAIN)[["id", "label"]])
+
+    @cached_property
     def folds_hash(self) -> str:
         """Equal for cells that are tested on the same rows in the same folds."""
-        train = self.dataset.part(TRAIN)[["id", "label"]]
-        return digest(hash_frame(train), [fold.test.tolist() for fold in self.folds])
+        return digest(self.rows_hash, [fold.test.tolist() for fold in self.folds])
 
     @cached_property
     def estimator_hash(self) -> str | None:

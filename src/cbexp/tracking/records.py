@@ -59,15 +59,17 @@ class RunRecord:
         return self.tags.get("selected") == "true"
 
 
-def by_contest(runs: list[RunRecord]) -> dict[tuple[str, str], list[RunRecord]]:
-    """The finished runs, by grouping and split.
+def by_contest(runs: list[RunRecord]) -> dict[tuple[str, str, str | None], list[RunRecord]]:
+    """The finished runs, by grouping, split and tested rows.
 
-    Scores from different kinds of split answer different questions, so they are not rivals.
+    Scores from other kinds of split, or on other rows or labels, answer different questions, so
+    they are not rivals.
     """
     contests = defaultdict(list)
     for run in runs:
         if run.status == FINISHED:
-            contests[run.params["grouping"], run.params["split"]].append(run)
+            rows = run.tags.get("rows_hash")
+            contests[run.params["grouping"], run.params["split"], rows].append(run)
     return contests
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cbexp.errors import StoreError
 from cbexp.report.comparison import comparison_table
-from cbexp.tracking.records import RunRecord
+from cbexp.tracking.records import RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store, open_store
 
 
@@ -25,8 +25,19 @@ def compare(*ids: str, paired: bool = False) -> pd.DataFrame:
             return comparison_table(runs)
         from cbexp.workflows.paired import paired_table
 
-        ordered = sorted(runs, key=lambda run: not run.selected) if len(ids) < 2 else runs
-        return paired_table(store, ordered)
+        return paired_table(store, _selected_first(runs) if len(ids) < 2 else runs)
+
+
+def _selected_first(runs: list[RunRecord]) -> list[RunRecord]:
+    """Only a winner's first seed is tagged, but its other seeds are references too."""
+    winners = {
+        run.run_id
+        for rivals in by_contest(runs).values()
+        for seeds in by_candidate(rivals).values()
+        if any(run.selected for run in seeds)
+        for run in seeds
+    }
+    return sorted(runs, key=lambda run: run.run_id not in winners)
 
 
 def named_runs(store: Store, ids: Sequence[str]) -> list[RunRecord]:

@@ -101,7 +101,9 @@ def _candidates(store: Store, prefix: str | None) -> tuple[list[RunRecord], dict
         )
     chosen = {run.params["grouping"]: run for run in judged if run.selected}
     if len(chosen) < sum(run.selected for run in judged):
-        raise StoreError(f"Sweep {record.run_id} has a winner for each split. Name one run.")
+        raise StoreError(
+            f"Sweep {record.run_id} has a winner for each split or set of rows. Name one run."
+        )
     reasons = {
         run.params["grouping"]: run.tags.get("selection", "Its runs failed.")
         for run in sorted(runs, key=lambda run: "selection" in run.tags)

@@ -88,6 +88,7 @@ def _describe(entry: Entry, cell: Cell) -> None:
         "variant": cell.variant,
         "simulated": dataset.simulated,
         "data_hash": cell.data_hash,
+        "rows_hash": cell.rows_hash,
         "folds_hash": cell.folds_hash,
         "code_hash": code_hash(),
         "comparators": json.dumps({key: tool.title for key, tool in baselines(dataset).items()}),
