@@ -89,6 +89,7 @@ def test_one_experiments_settings_do_not_reach_the_next():
         ("+evaluate.holdut=false", "evaluate.holdut is not a setting. Did you mean holdout"),
         ("+grouping.gene=MYH7", "Did you mean genes"),
         ("+sed=3", "Did you mean seed"),
+        ("algorithm.estimator.nu=0.2", r"write \+algorithm.estimator.nu="),
         ("~data", "data is missing"),
         ("~search.trials", "search.trials is missing"),
         ("grouping.pooled=no", "grouping.pooled must be true or false, got 'no'"),
@@ -116,3 +117,8 @@ def test_an_experiment_that_would_have_no_effect_is_refused(tmp_path):
     (tmp_path / "experiment" / "mine.yaml").write_text("seed: 9")
     with pytest.raises(ConfigError, match="@package _global_"):
         expand(["experiment=mine"], [tmp_path])
+
+
+def test_a_typo_is_matched_against_the_chosen_groupings_settings():
+    with pytest.raises(ConfigError, match=r"Did you mean grouping.comparators\?"):
+        expand(["grouping=custom", "grouping.comparator=risk"])

@@ -37,6 +37,7 @@ _NAMED_GROUPS = ("grouping", "algorithm", "features", "search", "split", "thresh
 _OWN_COLUMNS = ("grouping", "algorithm", "features", "seed")
 # Their options have different settings, which `typed` checks.
 _TYPED_GROUPS = ("algorithm", "split", "calibration", "thresholds", "compute")
+_OPEN_GROUPS = ("algorithm.estimator.", "algorithm.transformer.", "grouping.columns.")
 _STUDY_OPTIONS = {"variants": "base/variants", "custom": "custom", "stress_test": "stress_test"}
 _PACKAGE = Path(__file__).parent
 # A checkout's own folders come first, so that an editable install sees edits.
@@ -190,7 +191,17 @@ class _Composer:
         defaults = create_defaults_list(self._files, "config", self.parse(overrides), False, False)
         config = self.loader._compose_config_from_defaults_list(defaults.defaults, self._files)
         OmegaConf.set_struct(config, True)
-        self.loader._apply_overrides_to_config(defaults.config_overrides, config)
+        try:
+            self.loader._apply_overrides_to_config(defaults.config_overrides, config)
+        except HydraException as error:
+            key = getattr(error.__cause__, "full_key", None)
+            if not (key and str(error).startswith("Could not override")):
+                raise
+            known = [*_keys(OmegaConf.to_container(config)), "ablation", "experiment"]
+            advice = suggest(key, known)
+            if key.startswith(_OPEN_GROUPS):
+                advice = f"To add it, write +{key}=…"
+            raise ConfigError(f"{key} is not a setting. {advice}") from error
         return config, defaults.overrides.known_choices
 
     def experiment_sweep(self, experiment: list[str]) -> list[Override]:
@@ -230,11 +241,12 @@ class _Composer:
             self._examples[key] = example | {group: {} for group in free}
         return self._examples[key]
 
-    def keys(self) -> list[str]:
-        values = self.resolve([])
-        groups = {key: group for key, group in values.items() if isinstance(group, dict)}
-        nested = (f"{key}.{name}" for key, group in groups.items() for name in group)
-        return [*values, "ablation", "experiment", *nested]
+
+def _keys(values: Any, prefix: str = "") -> Iterator[str]:
+    for key, value in values.items():
+        yield f"{prefix}{key}"
+        if isinstance(value, dict):
+            yield from _keys(value, f"{prefix}{key}.")
 
 
 def _offer_experiments() -> None:
@@ -302,7 +314,4 @@ def _explained(composer: _Composer | None = None) -> Iterator[None]:
     except MissingMandatoryValue as error:
         raise ConfigError(f"{error.full_key} needs a value: add {error.full_key}=…") from error
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-        key = getattr(error.__cause__, "full_key", None)
-        if composer and key and str(error).startswith("Could not override"):
-            raise ConfigError(f"{key} is not a setting. {suggest(key, composer.keys())}") from error
         raise ConfigError(" ".join(str(error).split())) from error
