@@ -4,4 +4,5 @@ defaults:
 
 panel: arrhythmia
 paper:
+  rows: 154
   pr_auc: 0.96

@@ -3,4 +3,5 @@ defaults:
   - _self_
 
 paper:
+  rows: 218
   pr_auc: 0.91

@@ -5,4 +5,5 @@ defaults:
 syndrome: DCM
 files: cardiomyopathy_alternative/dcm/dcm
 paper:
+  rows: 154
   pr_auc: 0.48

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from cbexp.errors import InputError
@@ -17,6 +18,8 @@ Config = Mapping[str, Any]
 
 TRAIN = "train"
 HOLDOUT = "holdout"
+CLUSTER = "cluster"
+"""A column of the predictions, where some rows must stay together. It numbers those sets."""
 NUMBERED = "row-"
 """Begins the id of a row that has only its place in a file to be known by."""
 POOL = "pool"
@@ -112,6 +115,11 @@ class Dataset:
             for group, names in self.features.items()
         }
         return replace(self, features={group: names for group, names in features.items() if names})
+
+
+def clusters_of(predictions: pd.DataFrame) -> np.ndarray | None:
+    """None where every row stands by itself."""
+    return predictions[CLUSTER].to_numpy() if CLUSTER in predictions.columns else None
 
 
 def hash_frame(frame: pd.DataFrame) -> str:

@@ -59,3 +59,11 @@ def test_row_numbers_pair_only_an_unchanged_table(size, passes):
     for side in (ours, champion):
         side.predictions["id"] = "row-" + side.predictions["id"].astype("str")
     assert GATES.against_champion(ours, champion)[0].passed == passes
+
+
+def test_copies_of_a_row_are_no_further_calls():
+    copied = evidence(np.ones(60), 1, repeats=2)
+    copied.predictions["cluster"] = copied.predictions["id"] // 3
+    count, precision = GATES.calls(copied)
+    assert (count.figure, count.passed) == ("20", False)
+    assert precision.figure.startswith(f"{0.05 ** (1 / 20):.3f}")

@@ -47,7 +47,11 @@ def own(tmp_path, monkeypatch):
 
 
 def start(*words):
-    return subprocess.Popen([sys.executable, "-m", "cbexp", "sweep", *words])
+    # A shell's background jobs ignore SIGINT, and would hand that on to the sweep.
+    return subprocess.Popen(
+        [sys.executable, "-m", "cbexp", "sweep", *words],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def fits(own):
@@ -77,7 +81,7 @@ def test_a_stopped_sweep_is_finished_by_the_same_command(project, own, stop):
     cbexp.run(*SIMULATED, algorithm="cart")
     assert statuses().count("RUNNING") == 1
     process.send_signal(stop)
-    assert process.wait() != 0
+    assert process.wait(60) != 0
     assert statuses().count("RUNNING") == (stop == signal.SIGKILL)
     (own / "hold").unlink()
 

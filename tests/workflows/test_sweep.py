@@ -169,3 +169,16 @@ def test_table_s17_on_the_real_data(published_data, cli):
     assert table["holdout.chance"]["myh7_dcm"] == pytest.approx(9 / 75)
     assert out.count("†") == 6
     assert "benign" not in set(logged_table(table["run_id"]["dcm"])["call"])
+
+
+def test_copies_of_rows_do_not_narrow_the_holdout_interval():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=240), "part": ["train", "test"] * 120})
+    table["y"] = (table["x"] + rng.normal(size=240) > 0).astype(int)
+    widths = []
+    for copies in (1, 9):
+        pd.concat([table] * copies).to_csv("rows.csv", index=False)
+        own = ["grouping.path=rows.csv", "grouping.label=y", "grouping.split=part"]
+        run = cbexp.run(*TINY, *own, grouping="custom", algorithm="elastic_net").iloc[0]
+        widths.append(run["holdout.pr_auc_high"] - run["holdout.pr_auc_low"])
+    assert widths[1] == pytest.approx(widths[0], rel=0.15)

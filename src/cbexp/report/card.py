@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from cbexp.dataset import HOLDOUT
+from cbexp.dataset import HOLDOUT, clusters_of
 from cbexp.model.storage import StoredModel
 from cbexp.report.views import View, escape_markdown, figure
 from cbexp.search.predictions import CV
@@ -110,7 +110,8 @@ def _with_interval(name: str, rows: pd.DataFrame) -> str:
     def mean(weights: np.ndarray) -> np.ndarray:
         return np.mean([measure(weights) for measure in measures], axis=0)
 
-    value, (low, high) = mean(np.ones(len(labels))), bootstrap_interval(mean, labels)
+    value = mean(np.ones(len(labels)))
+    low, high = bootstrap_interval(mean, labels, clusters_of(repeats[0]))
     return "n/a" if np.isnan(value) else f"{figure(value)} [{figure(low)}, {figure(high)}]"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from cbexp.dataset import clusters_of
 from cbexp.stats import metrics, within
 from cbexp.stats.paired import Difference, delong_test, paired_interval, permutation_test
 
@@ -22,12 +23,14 @@ class Lead:
     Attributes:
         ours: One row of scores for each repeat of the cross-validation.
         groups: What PR-AUC is taken within, if it is not pooled.
+        clusters: Rows that are not independent. The two tests presume there are none.
     """
 
     labels: np.ndarray
     ours: np.ndarray
     theirs: np.ndarray
     groups: np.ndarray | None
+    clusters: np.ndarray | None
 
     @classmethod
     def of(cls, repeats: list[pd.DataFrame], column: str, within_column: str | None) -> Lead:
@@ -38,26 +41,33 @@ class Lead:
             # A baseline that is fitted in the folds differs between repeats, as we do.
             np.stack([rows[column].to_numpy(dtype=float) for rows in shared]),
             pd.factorize(shared[0][within_column])[0] if within_column else None,
+            clusters_of(shared[0]),
         )
 
     @cached_property
     def pr_auc(self) -> Difference:
         if self.groups is None:
-            return paired_interval(metrics.pr_auc, self.labels, self.ours, self.theirs)
+            return paired_interval(
+                metrics.pr_auc, self.labels, self.ours, self.theirs, self.clusters
+            )
         members = within.mixed_groups(self.labels, self.groups)
 
         def inside(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
             return within.pr_auc(labels, scores, members, weights)
 
-        return paired_interval(inside, self.labels, self.ours, self.theirs)
+        return paired_interval(inside, self.labels, self.ours, self.theirs, self.clusters)
 
     def permutation_p(self) -> float:
         """For PR-AUC, on ranks, since the two scales need have nothing in common."""
+        if self.clusters is not None:
+            return np.nan
         swaps = int(np.clip(_SWAPPED_ROWS // len(self.labels), _FEWEST_SWAPS, _SWAPS))
         ours, theirs = rankdata(self.ours[0]), rankdata(self.theirs[0])
         return float(permutation_test(metrics.pr_auc, self.labels, ours, theirs, swaps=swaps))
 
     def delong_p(self) -> float:
+        if self.clusters is not None:
+            return np.nan
         return delong_test(self.labels, self.ours[0], self.theirs[0])[1]
 
 

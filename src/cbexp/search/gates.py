@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from cbexp.dataset import NUMBERED
+from cbexp.dataset import CLUSTER, NUMBERED, clusters_of
 from cbexp.errors import ConfigError
 from cbexp.search.predictions import CV
 from cbexp.search.settings import require_integer
@@ -74,14 +74,16 @@ class Gates:
         ]
 
     def calls(self, evidence: Evidence) -> list[Verdict]:
-        """Repeats score the same rows again, so their counts are averaged, never added."""
-        rows = evidence.rows
+        """Neither a repeat nor a cluster's further rows are new evidence, so each is averaged."""
+        rows = evidence.rows.reset_index(drop=True)
         if self.calls_judged == "positive":
             correct = rows.loc[rows["score"] >= rows["threshold_high"], "label"]
         else:
             correct = 1 - rows.loc[rows["score"] <= rows["threshold_low"], "label"]
         repeats = rows["repeat"].nunique()
-        count, right = len(correct) / repeats, correct.sum() / repeats
+        sizes = rows.groupby(CLUSTER)["id"].transform("nunique") if CLUSTER in rows else 1
+        shares = pd.Series(1 / sizes, index=rows.index)[correct.index]
+        count, right = shares.sum() / repeats, (shares * correct).sum() / repeats
         # Clopper and Pearson's exact bound.
         least = float(betaincinv(right, count - right + 1, 1 - self.confidence)) if right else 0.0
         precision = f"{least:.3f} (observed {right / count:.3f})" if count else "n/a"
@@ -122,18 +124,25 @@ class Gates:
             groups = pd.factorize(rows[ours.within])[0] if ours.within else np.zeros(len(rows))
             labels = shared.get_level_values("label").to_numpy()
             scores = [side.loc[shared].to_numpy().T for side in (own, theirs)]
-            verdicts.append(self._not_worse(labels, groups, *scores))
+            verdicts.append(self._not_worse(labels, groups, clusters_of(rows), *scores))
         return verdicts
 
     def _not_worse(
-        self, labels: np.ndarray, groups: np.ndarray, ours: np.ndarray, theirs: np.ndarray
+        self,
+        labels: np.ndarray,
+        groups: np.ndarray,
+        clusters: np.ndarray | None,
+        ours: np.ndarray,
+        theirs: np.ndarray,
     ) -> Verdict:
         members = within.mixed_groups(labels, groups)
 
         def pr_auc(labels: Any, scores: Any, weights: Any) -> np.ndarray:
             return within.pr_auc(labels, scores, members, weights)
 
-        lead = paired_interval(pr_auc, labels, ours, theirs, level=2 * self.confidence - 1)
+        lead = paired_interval(
+            pr_auc, labels, ours, theirs, clusters, level=2 * self.confidence - 1
+        )
         return Verdict(
             f"PR-AUC lead over the champion, {self.confidence:.0%} lower bound",
             f"{_signed(lead.low)} (observed {_signed(lead.estimate)})",

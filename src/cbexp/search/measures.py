@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from cbexp.dataset import HOLDOUT, Comparator, Dataset
+from cbexp.dataset import HOLDOUT, Comparator, Dataset, clusters_of
 from cbexp.search.predictions import CV, baselines
 from cbexp.stats import metrics, within
 from cbexp.stats.bootstrap import bootstrap_interval
@@ -83,7 +83,7 @@ def run_metrics(predictions: pd.DataFrame, dataset: Dataset, within_column: str 
             inside = Scored.of(rows, dataset.confounder).measure()
             values[f"within_{dataset.confounder}_roc_auc"] = inside.get("roc_auc", np.nan)
         if part == HOLDOUT:
-            values["pr_auc_low"], values["pr_auc_high"] = _pr_auc_interval(scored)
+            values["pr_auc_low"], values["pr_auc_high"] = _pr_auc_interval(scored, rows)
             for name, (column, level) in dataset.subsets.items():
                 members = (rows[column] == level).to_numpy(dtype=bool, na_value=False)
                 values |= _prefixed(name, _with_counts(scored.take(members)))
@@ -117,7 +117,9 @@ def _against(scored: Scored, rows: pd.DataFrame, others: Mapping[str, Comparator
     return values
 
 
-def _pr_auc_interval(scored: Scored) -> tuple[float, float]:
+def _pr_auc_interval(scored: Scored, rows: pd.DataFrame) -> tuple[float, float]:
     return bootstrap_interval(
-        lambda weights: metrics.pr_auc(scored.labels, scored.scores, weights), scored.labels
+        lambda weights: metrics.pr_auc(scored.labels, scored.scores, weights),
+        scored.labels,
+        clusters_of(rows),
     )

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cbexp.dataset import Comparator, Dataset
+from cbexp.dataset import CLUSTER, POOL, Comparator, Dataset
 from cbexp.model.thresholds import Thresholds
 from cbexp.search.cell import Cell
 from cbexp.search.unit import UnitResult
+from cbexp.stats.partition import linked_rows, value_codes
 
 CV = "cv"
 _FURTHER_COLUMNS = "predictions"
@@ -53,9 +54,19 @@ def predictions_table(cell: Cell, results: Sequence[UnitResult]) -> pd.DataFrame
     ).join(rows[copied])
     further = [row for result in results for row in result.tables.get(_FURTHER_COLUMNS, ())]
     table = table.join(pd.DataFrame(further))
+    if dataset.keep_together:
+        table = _with_clusters(table, dataset)
     if dataset.confounder:
         table[f"{dataset.confounder}_prior"] = _priors(cell, rows[dataset.confounder], units)
     return table
+
+
+def _with_clusters(table: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """Copies of a row, or one family's rows, are no independent evidence. Intervals must know."""
+    scored = dataset.frame[dataset.frame["part"] != POOL]
+    codes = linked_rows([value_codes(scored[column]) for column in ("id", *dataset.keep_together)])
+    by_id = pd.Series(codes, index=scored["id"]).groupby(level=0).first()
+    return table if by_id.is_unique else table.assign(**{CLUSTER: table["id"].map(by_id)})
 
 
 def _priors(cell: Cell, levels: pd.Series, units: np.ndarray) -> np.ndarray:

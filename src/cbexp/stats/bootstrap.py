@@ -13,6 +13,7 @@ WEIGHTS_AT_ONCE = 2**16
 def bootstrap_interval(
     statistic: Callable[[np.ndarray], np.ndarray],
     labels: np.ndarray,
+    clusters: np.ndarray | None = None,
     *,
     level: float = 0.95,
     resamples: int = 1000,
@@ -23,7 +24,18 @@ def bootstrap_interval(
     Args:
         statistic: Takes how often each row was drawn, one resample a row, as the metrics'
             `weights` do.
+        clusters: Rows with one code, such as a family's, are drawn together. A cluster counts as
+            positive if any of its rows is.
     """
+    if clusters is not None:
+        codes = np.unique(clusters, return_inverse=True)[1]
+        return bootstrap_interval(
+            lambda weights: statistic(weights[:, codes]),
+            np.bincount(codes, labels) > 0,
+            level=level,
+            resamples=resamples,
+            seed=seed,
+        )
     rng = np.random.default_rng(seed)
     size = len(labels)
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]

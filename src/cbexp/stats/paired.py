@@ -28,6 +28,7 @@ def paired_interval(
     labels: np.ndarray,
     ours: np.ndarray,
     theirs: np.ndarray,
+    clusters: np.ndarray | None = None,
     *,
     level: float = 0.95,
     resamples: int = 1000,
@@ -45,7 +46,9 @@ def paired_interval(
     def lead(weights: np.ndarray) -> np.ndarray:
         return mean(ours, weights) - mean(theirs, weights)
 
-    interval = bootstrap_interval(lead, labels, level=level, resamples=resamples, seed=seed)
+    interval = bootstrap_interval(
+        lead, labels, clusters, level=level, resamples=resamples, seed=seed
+    )
     return Difference(float(lead(np.ones(len(labels)))), *interval)
 
 

@@ -102,8 +102,9 @@ def _describe(entry: Entry, cell: Cell) -> None:
         REFERENCE: cell.reference,
     }
     entry.tags |= {name: tag for name, tag in optional.items() if tag is not None}
-    if not dataset.simulated and (cell.unseen["part"] == HOLDOUT).any():
-        published = config["grouping"].get("paper") or {}
+    published = config["grouping"].get("paper") or {}
+    # A narrowed grouping has another hold-out than the paper's figure is for.
+    if not dataset.simulated and published.get("rows") == (cell.unseen["part"] == HOLDOUT).sum():
         entry.tags |= {f"paper.{name}": value for name, value in published.items()}
     (entry.folder / "config.yaml").write_text(to_yaml(config), encoding="utf-8")
 

@@ -24,7 +24,7 @@ _SINGLE_ROLES = ("label", "id", "group", "split", "date", "fold", "gene", "resid
 _GUESSED = {"id": ("id",), "gene": GENE_NAMES, "residue": _RESIDUE_NAMES}
 ENGINE_COLUMNS = (
     *("id", "part", "repeat", "fold", "label", "raw_score", "score", "call", "threshold_low"),
-    *("threshold_high", "gene", "gene_prior", "residue", "residue_seen"),
+    *("threshold_high", "gene", "gene_prior", "residue", "residue_seen", "cluster"),
 )
 # What annotation tools write beside their scores. Frequencies are here because benign labels
 # are largely drawn from them.
