@@ -127,3 +127,10 @@ def test_st_change_recovers_the_planted_shift(pr_is_window):
     assert survey(source).windows["stress"] == [TEST.peak_second - 120, TEST.peak_second]
     assert changes[:, GRID.index(("stress", "median", 20))] == pytest.approx([0, -0.2], abs=0.035)
     assert changes[1, GRID.index(("recovery", "mean", 20))] == pytest.approx(0, abs=0.035)
+
+
+def test_t_waves_of_a_downward_lead_are_not_counted_as_beats():
+    record = SimulatedRecord(1677320793, 75, -0.1425)
+    found = survey(Source(record.reference, ("V1",)))
+    assert found.problems == {}
+    assert found.windows["stress"][1] == record.peak_second

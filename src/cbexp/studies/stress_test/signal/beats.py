@@ -21,11 +21,14 @@ def _qrs_band(rate: float) -> np.ndarray:
     return butter(2, (5, 30), "bandpass", fs=rate, output="sos")
 
 
+def _middle_complexes(leads: np.ndarray, rate: float) -> np.ndarray:
+    middle, reach = leads.shape[-1] // 2, int(_SECONDS_JUDGED * rate / 2)
+    return sosfiltfilt(_qrs_band(rate), leads[..., max(middle - reach, 0) : middle + reach])
+
+
 def clearest_lead(leads: np.ndarray, rate: float) -> int:
     """The row whose QRS complexes stand out most from the rest, in the middle of the recording."""
-    middle, reach = leads.shape[1] // 2, int(_SECONDS_JUDGED * rate / 2)
-    excerpt = leads[:, max(middle - reach, 0) : middle + reach]
-    floor, peaks = np.percentile(np.abs(sosfiltfilt(_qrs_band(rate), excerpt)), (50, 99), axis=1)
+    floor, peaks = np.percentile(np.abs(_middle_complexes(leads, rate)), (50, 99), axis=1)
     return int(np.argmax(peaks / (floor + 0.005)))
 
 
@@ -43,6 +46,21 @@ def find_beats(lead: np.ndarray, rate: float) -> np.ndarray:
     points_up = np.median(shapes.max(axis=1) + shapes.min(axis=1)) >= 0
     peaks = nearby[np.arange(len(found)), np.argmax(shapes if points_up else -shapes, axis=1)]
     return np.unique(peaks) / rate
+
+
+def find_stress_beats(lead: np.ndarray, rate: float) -> np.ndarray:
+    """As `find_beats`, but a downward lead is also read inverted, and the steadier rhythm is kept.
+
+    Over minutes of downward complexes, as in V1 and aVR, the detector can start to count T waves
+    too, which would move the peak of stress.
+    """
+    down, up = np.percentile(_middle_complexes(lead, rate), (0.5, 99.5))
+    signs = (1, -1) if -down > up else (1,)
+    return min((find_beats(sign * lead, rate) for sign in signs), key=_unsteadiness)
+
+
+def _unsteadiness(beats: np.ndarray) -> float:
+    return float(np.abs(np.diff(np.log(np.diff(beats)))).mean()) if len(beats) > 2 else np.inf
 
 
 def whole_beats(beats: np.ndarray, start: float, end: float) -> np.ndarray:

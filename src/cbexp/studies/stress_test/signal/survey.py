@@ -9,7 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cbexp.studies.stress_test.signal import records
-from cbexp.studies.stress_test.signal.beats import clearest_lead, find_beats, whole_beats
+from cbexp.studies.stress_test.signal.beats import (
+    clearest_lead,
+    find_beats,
+    find_stress_beats,
+    whole_beats,
+)
 from cbexp.studies.stress_test.signal.cache import cached_array
 from cbexp.studies.stress_test.signal.phases import Marks, Windows, resting_windows, stress_windows
 from cbexp.studies.stress_test.signal.records import Recording, UnusableRecordError
@@ -96,7 +101,8 @@ def _beats_and_windows(recording: Recording, source: Source) -> tuple[np.ndarray
     at_rest = resting_windows(duration)
     clearest = leads[clearest_lead(leads, recording.rate)]
     moves = np.ptp(clearest[round(_FLAT_SECONDS * recording.rate) : -round(recording.rate)]) > 0
-    beats = find_beats(clearest, recording.rate) if moves else np.empty(0)
+    find = find_beats if source.resting else find_stress_beats
+    beats = find(clearest, recording.rate) if moves else np.empty(0)
     return beats, at_rest if source.resting else stress_windows(beats, duration, source.marks)
 
 
