@@ -89,6 +89,11 @@ def test_column_that_gives_the_label_away_is_no_feature(tmp_path, caplog):
     assert "vessels is not trained on" in caplog.text
 
 
+def test_comparator_cannot_take_the_place_of_a_feature(tmp_path):
+    with pytest.raises(InputError, match="'cardiologist' is the name of a comparator"):
+        load(tmp_path, edited(cardiologist=[7, 7, 3, 3]), "features=available")
+
+
 def test_unlabelled_patient_is_left_out_and_counted(tmp_path):
     dataset = load(tmp_path, edited(label=[1, 0, None, 1]))
     assert dataset.tables["excluded"]["id"].tolist() == ["c"]

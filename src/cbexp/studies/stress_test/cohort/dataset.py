@@ -44,6 +44,11 @@ def load_cohort(config: Config) -> Dataset:
         others: list[str] = []
     else:
         rows, others = read_cohort(grouping, with_other_columns=feature_set == "available")
+    if taken := [name for name in others if name in COMPARATORS]:
+        raise InputError(
+            f"{grouping['path']}: '{taken[0]}' is the name of a comparator, so it cannot be a "
+            "feature. Rename the column, or list it in grouping.ignore."
+        )
     usable = rows["problem"] == ""
     frame = rows[usable].drop(columns="problem").dropna(axis=1, how="all").reset_index(drop=True)
     comparators = _comparator_scores(frame, grouping["symptom_free"])
