@@ -21,18 +21,24 @@ _SEGMENTS = ["P", "PR", "QRS", "ST", "T", "TP"]
 
 def search(results: Results) -> Iterator[Block]:
     for title, _, trials in candidates_with(results, "trials"):
-        trials = trials.dropna(subset="pr_auc")
+        trials = levelled(trials.dropna(subset="pr_auc"))
         first = trials[trials["stage"] == 1] if "stage" in trials else trials
         if {_LEAD, _PIPELINE} <= set(first):
             plot, (panel,) = style.panels(height=1.1 + 0.4 * first[_PIPELINE].nunique())
             _heat_map(panel, first, _PIPELINE, _LEAD, first["pr_auc"])
-            caption = "Inner AUPRC at the best other settings, averaged over all folds."
+            caption = "Inner AUPRC at the best other settings, with folds levelled and averaged."
             yield Plot(f"Lead and preprocessing: {title}", plot, caption)
         if set(_WEIGHTS) <= set(trials):
-            caption = "Inner AUPRC of the second stage. An empty cell was not tried."
+            caption = "Inner AUPRC of the second stage, with folds levelled. Empty: not tried."
             yield Plot(
                 f"Loss weights: {title}", _loss_weights(trials[trials["stage"] == 2]), caption
             )
+
+
+def levelled(trials: pd.DataFrame) -> pd.DataFrame:
+    """Move each fold to the common mean. Folds try different points, and some folds are easier."""
+    fold_means = trials.groupby(["repeat", "fold"])["pr_auc"].transform("mean")
+    return trials.assign(pr_auc=trials["pr_auc"] - fold_means + trials["pr_auc"].mean())
 
 
 def _loss_weights(trials: pd.DataFrame) -> Figure:
