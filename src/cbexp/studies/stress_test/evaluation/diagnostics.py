@@ -27,9 +27,10 @@ def final_model(
 ) -> dict[str, pd.DataFrame]:
     """How the model scores its own training patients and, for a network, what it looks at."""
     scored = fitted.assign(**{MODEL: model.predict(fitted)["score"]})
+    bins = config["grouping"]["evaluation"]["calibration_bins"]
     tables = {
         "training_roc": roc_table(scored, [MODEL]),
-        "training_calibration": calibration_table(scored, [MODEL]),
+        "training_calibration": calibration_table(scored, [MODEL], bins),
     }
     if hasattr(model.estimator, "history_"):
         tables["epochs"] = pd.DataFrame(model.estimator.history_)
