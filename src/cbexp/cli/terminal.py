@@ -17,8 +17,15 @@ _SECONDS_BETWEEN_LINES = 15
 class _ToStderr(logging.Handler):
     """Looks `sys.stderr` up each time, because a live progress bar replaces it."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)
+        # Each dataset of a sweep may raise the same warning.
+        if (message := self.format(record)) not in self._said:
+            self._said.add(message)
+            print(message, file=sys.stderr)
 
 
 @contextmanager

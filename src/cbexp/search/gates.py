@@ -83,7 +83,7 @@ class Gates:
         repeats = rows["repeat"].nunique()
         sizes = rows.groupby(CLUSTER)["id"].transform("nunique") if CLUSTER in rows else 1
         shares = pd.Series(1 / sizes, index=rows.index)[correct.index]
-        count, right = shares.sum() / repeats, (shares * correct).sum() / repeats
+        count, right = float(shares.sum() / repeats), float((shares * correct).sum() / repeats)
         # Clopper and Pearson's exact bound.
         least = float(betaincinv(right, count - right + 1, 1 - self.confidence)) if right else 0.0
         precision = f"{least:.3f} (observed {right / count:.3f})" if count else "n/a"
