@@ -25,8 +25,7 @@ PUBLISHED = pd.DataFrame(
     index=["cm", "arrhythmia"],
 )
 CUTS = {
-    "elastic_net,cart,xgboost,adaboost,knn,svm": [],
-    "gbm": ["search.trials=40"],
+    "elastic_net,cart,xgboost,gbm,adaboost,knn,svm": [],
     "random_forest": ["search.trials=10", "algorithm.paper.space.n_estimators.high=500"],
     "bart": [
         "search.trials=2",
