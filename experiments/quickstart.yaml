@@ -6,7 +6,7 @@ defaults:
 data:
   fall_back: true
 
-# These need the authors' largest files, which take most of a minute to read the first time.
+# These need the authors' largest files, which a first comparison can do without.
 evaluate:
   published: false
 

@@ -32,7 +32,7 @@ def offline(request):
     with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         patch.setenv("CBEXP_DATA_URL", f"http://127.0.0.1:{closed.getsockname()[1]}")
-        # Kept between runs, because parsing the large R tables takes most of a minute.
+        # Kept between runs, so that the large R tables are parsed once.
         patch.setenv("CBEXP_CACHE", str(request.config.rootpath / ".tests_cache"))
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         patch.delenv("CBEXP_DATA", raising=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -20,22 +21,27 @@ _COORDINATES = ["CHROM", "POS", "REF", "ALT"]
 def read_authors_table(name: str, required: tuple[str, ...] = ()) -> pd.DataFrame:
     """A table by its path under `data/`, with numeric features and, where it has variants, `id`."""
     path = locate(name)
-    version = f"{hash_file(path)[:16]}-{hash_file(Path(__file__))[:8]}"
-    table = cached_table(f"{path.stem}-{version}", lambda: _parse(path))
+    table = cached_table(cache_key(path.stem, [path]), lambda: _parse(path))
     absent = [column for column in required if column not in table.columns]
     if absent:
         raise InputError(f"{path} lacks the columns {', '.join(absent)}.")
     return table
 
 
+def cache_key(stem: str, sources: Iterable[Path]) -> str:
+    """It changes with any of the sources, and with the code that reads the authors' files."""
+    readers = [Path(__file__), Path(__file__).with_name("r_files.py")]
+    return "-".join([stem, *(hash_file(path)[:12] for path in [*sources, *readers])])
+
+
 def _parse(path: Path) -> pd.DataFrame:
-    import rdata
+    from cbexp.studies.variants.sources.r_files import read_r_objects  # rdata is slow to import.
 
     with progress.step(f"Reading {path.name} (once)", None), warnings.catch_warnings():
         # R's own encoding marks and tibble classes mean nothing here.
         warnings.simplefilter("ignore", UserWarning)
         try:
-            (table,) = rdata.read_rda(path).values()
+            (table,) = read_r_objects(path).values()
             table = table.rename(columns=str).reset_index(drop=True)
         except Exception as error:  # rdata has no error class of its own.
             raise InputError(f"{path} is not an R file that holds one table: {error}") from error

@@ -11,11 +11,10 @@ import pandas as pd
 
 from cbexp.errors import DataUnavailableError
 from cbexp.files.cache import cached_table
-from cbexp.files.checksums import hash_file
 from cbexp.studies.variants import genes
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.genes import GENES, GRCH38_STEPS, MANE_SHIFTS, PANELS
-from cbexp.studies.variants.sources.authors import read_authors_table
+from cbexp.studies.variants.sources.authors import cache_key, read_authors_table
 from cbexp.studies.variants.sources.download import locate
 from cbexp.studies.variants.sources.possible import POSSIBLE_FILES, possible_variants
 
@@ -77,9 +76,8 @@ def catalogue_features(panel: str) -> pd.DataFrame:
 
 
 def _cached(stem: str, names: Iterable[str], build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    code = [Path(__file__), Path(genes.__file__), Path(__file__).with_name("authors.py")]
-    hashes = [hash_file(path)[:8] for path in [*map(locate, names), *code]]
-    return cached_table("-".join([stem, *hashes]), build)
+    sources = [*map(locate, names), Path(__file__), Path(genes.__file__)]
+    return cached_table(cache_key(stem, sources), build)
 
 
 def _describe(panel: str) -> pd.DataFrame:
