@@ -9,13 +9,14 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 import cbexp
-from cbexp.config import algorithm_and_search, expand
+from cbexp.config import expand
 from cbexp.dataset import TRAIN
 from cbexp.stats import metrics, within
 from cbexp.stats.paired import paired_interval
 from cbexp.studies.variants import study
 from cbexp.studies.variants.clinical.evidence import EvidenceScale
 from cbexp.tracking.store import open_store
+from cbexp.workflows.settings import Settings
 
 EXPERIMENT = "experiment=beyond_paper"
 SHUFFLES = 10
@@ -103,7 +104,7 @@ def shuffled_labels() -> pd.DataFrame:
     for cell in expand([EXPERIMENT, "+contender=beyond", "evaluate.holdout=false"]):
         dataset = study.load(cell.values)
         rows = dataset.part(TRAIN)
-        ensemble = algorithm_and_search(cell.values)[0].estimator.set_params(random_state=0)
+        ensemble = Settings.of(cell.values).algorithm().estimator.set_params(random_state=0)
         model = make_pipeline(study.transformer(dataset, cell.values), ensemble)
         for seed in range(SHUFFLES):
             labels = np.random.default_rng(seed).permutation(rows["label"])

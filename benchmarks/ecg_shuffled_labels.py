@@ -3,15 +3,16 @@
 import numpy as np
 from sklearn.base import clone
 
-from cbexp.config import algorithm_and_search, expand
+from cbexp.config import expand
 from cbexp.stats.metrics import roc_auc
 from cbexp.studies.stress_test import study
+from cbexp.workflows.settings import Settings
 
 
 def main() -> None:
     (cell,) = expand(["experiment=carpe_ecg", "algorithm=carpe/compact", "grouping.leads=[V6]"])
     dataset = study.load(cell.values)
-    network = algorithm_and_search(cell.values)[0].estimator.set_params(learning_rate=0.02)
+    network = Settings.of(cell.values).algorithm().estimator.set_params(learning_rate=0.02)
     features = study.transformer(dataset, cell.values).set_params(view="sequences")
     fitted = features.fit_transform(dataset.part("train"))
     tested = features.transform(dataset.part("holdout", "external"))

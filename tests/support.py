@@ -56,8 +56,8 @@ def serving(command, port, environment=None):
 def loaded(*overrides):
     """The dataset that a run with these overrides would train on."""
     from cbexp.config import expand
+    from cbexp.workflows.cells import CellBuilder
     from cbexp.workflows.own_data import settle_custom
-    from cbexp.workflows.plan import CellBuilder
 
     (config,) = settle_custom(expand(overrides))
     return CellBuilder().dataset(config.values)

@@ -4,8 +4,9 @@ import hydra
 import pytest
 from omegaconf import OmegaConf
 
-from cbexp.config import algorithm_and_search, expand
+from cbexp.config import expand
 from cbexp.errors import ConfigError
+from cbexp.workflows.settings import Settings
 
 
 def named(*overrides, group):
@@ -44,12 +45,12 @@ def test_cells_share_no_settings():
     ],
 )
 def test_the_budget_comes_from_the_search_or_the_paper(overrides, budget):
-    _, search = algorithm_and_search(expand(overrides)[0].values)
+    search = Settings.of(expand(overrides)[0].values).search
     assert (search.sampler, search.trials) == budget
 
 
 def test_a_parameter_given_a_value_is_not_tuned():
-    algorithm, _ = algorithm_and_search(expand(["+algorithm.estimator.nu=0.207"])[0].values)
+    algorithm = Settings.of(expand(["+algorithm.estimator.nu=0.207"])[0].values).algorithm()
     assert algorithm.estimator.nu == 0.207
     assert "nu" not in algorithm.space
 
@@ -103,7 +104,7 @@ def test_one_experiments_settings_do_not_reach_the_next():
 )
 def test_a_setting_of_the_wrong_name_or_kind_is_refused(override, message):
     with pytest.raises(ConfigError, match=message):
-        algorithm_and_search(expand([override])[0].values)
+        Settings.of(expand([override])[0].values)
 
 
 def test_one_word_stands_for_a_list_of_one():

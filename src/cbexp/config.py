@@ -1,11 +1,11 @@
-"""Compose Hydra configs, expand sweeps, and turn the result into typed values."""
+"""Compose Hydra configs, and expand a sweep into one config for each cell."""
 
 from __future__ import annotations
 
 import copy
 import math
 import sys
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,8 +29,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from cbexp.errors import ConfigError
-from cbexp.schema import checked, shaped_like, suggest, typed
-from cbexp.search.settings import Algorithm, Search, SecondStage, require_integer
+from cbexp.schema import shaped_like, suggest
+from cbexp.search.settings import require_integer
 
 MAX_CELLS = 5000
 _NAMED_GROUPS = ("grouping", "algorithm", "features", "search", "split", "thresholds")
@@ -38,6 +38,10 @@ _OWN_COLUMNS = ("grouping", "algorithm", "features", "seed")
 # Their options have different settings, which `typed` checks.
 _TYPED_GROUPS = ("algorithm", "split", "calibration", "thresholds", "compute")
 _OPEN_GROUPS = ("algorithm.estimator.", "algorithm.transformer.", "grouping.columns.")
+_OPTIONS_WITH_OWN_SETTINGS = (
+    "grouping=custom", "grouping=stress_test", "split=file", "thresholds=learned", "data=simulated",
+    "compute=dask",
+)  # fmt: skip
 _STUDY_OPTIONS = {"variants": "base/variants", "custom": "custom", "stress_test": "stress_test"}
 _PACKAGE = Path(__file__).parent
 # A checkout's own folders come first, so that an editable install sees edits.
@@ -104,54 +108,13 @@ def to_yaml(values: Any) -> str:
     return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 
 
-def algorithm_and_search(values: dict[str, Any]) -> tuple[Algorithm, Search]:
-    """The estimator with its space, and the budget that the search and the algorithm agree on."""
-    spec, search = dict(values["algorithm"]), dict(values["search"])
-    for part in ("estimator", "space", "transformer", "paper"):
-        checked(f"algorithm.{part}", spec.get(part), Mapping | None)
-    if "_target_" not in (spec.get("estimator") or {}):
-        raise ConfigError(f"algorithm {spec['name']} needs estimator._target_, a classifier class.")
-    pinned = set(spec["estimator"]) & set(spec.get("space") or {})
-    pinned_on_transformer = {f"transformer.{name}" for name in spec.get("transformer") or {}}
-    published, cap = spec.pop("paper", None) or {}, spec.pop("max_trials", None)
-    budget = {key: spec.pop(key, None) for key in ("sampler", "trials")}
-    if search.pop("published_spaces") and published:
-        estimator = {**spec["estimator"], **published.get("estimator", {})}
-        estimator |= {name: spec["estimator"][name] for name in pinned}
-        spec |= {**published, "estimator": estimator}
-        budget = {key: spec.pop(key, budget[key]) for key in budget}
-        cap = None
-    sampler = search["sampler"] or budget["sampler"] or "random"
-    trials = search["trials"] if search["trials"] is not None else budget["trials"]
-    if trials is None and sampler != "grid":
-        trials = 30
-    settled = typed(Search, "search", search | {"sampler": sampler, "trials": trials})
-    if cap is not None:
-        require_integer("algorithm.max_trials", cap, 1, sys.maxsize)
-        settled = replace(settled, trials=min(cap, settled.trials or cap))
-    if spec.get("second_stage"):
-        stage = typed(SecondStage, "algorithm.second_stage", spec["second_stage"])
-        spec["second_stage"] = replace(stage, space=_without(stage.space, spec["estimator"]))
-    space = _without(spec.get("space") or {}, pinned | pinned_on_transformer)
-    spec |= {"estimator": _build_estimator(spec), "space": space}
-    return typed(Algorithm, "algorithm", spec), settled
-
-
-def _without(space: Mapping[str, Any], pinned: Container[str]) -> dict[str, Any]:
-    return {name: axis for name, axis in space.items() if name not in pinned}
-
-
-def _build_estimator(spec: dict[str, Any]) -> Any:
+def build(described: Mapping[str, Any], place: str) -> Any:
+    """The object that `_target_` and its arguments describe."""
     try:
-        estimator = instantiate(spec["estimator"], _convert_="all")
+        return instantiate(described, _convert_="all")
     except HydraException as error:
-        raise ConfigError(
-            f"algorithm {spec['name']}: cannot make {spec['estimator']['_target_']}: "
-            f"{str(error.__cause__ or error).splitlines()[0]}"
-        ) from error
-    if not any(hasattr(estimator, name) for name in ("predict_proba", "decision_function")):
-        raise ConfigError(f"algorithm {spec['name']}: {estimator!r} is not a scoring classifier.")
-    return estimator
+        cause = str(error.__cause__ or error).splitlines()[0]
+        raise ConfigError(f"{place}: cannot make {described['_target_']}: {cause}") from error
 
 
 class _Loader(ConfigLoaderImpl):
@@ -198,11 +161,19 @@ class _Composer:
             if not (key and str(error).startswith("Could not override")):
                 raise
             known = [*_keys(OmegaConf.to_container(config)), "ablation", "experiment"]
-            advice = suggest(key, known)
-            if key.startswith(_OPEN_GROUPS):
-                advice = f"To add it, write +{key}=…"
-            raise ConfigError(f"{key} is not a setting. {advice}") from error
+            raise ConfigError(f"{key} is not a setting. {self._advice(key, known)}") from error
         return config, defaults.overrides.known_choices
+
+    def _advice(self, key: str, known: Sequence[str]) -> str:
+        if key.startswith(_OPEN_GROUPS):
+            return f"To add it, write +{key}=…"
+        having = [
+            choice
+            for choice in _OPTIONS_WITH_OWN_SETTINGS
+            if key.startswith(choice.partition("=")[0] + ".")
+            and key in _keys(OmegaConf.to_container(self.compose([choice])[0]))
+        ]
+        return f"It needs {' or '.join(having)}." if having else suggest(key, known)
 
     def experiment_sweep(self, experiment: list[str]) -> list[Override]:
         if not experiment:

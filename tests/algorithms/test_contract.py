@@ -10,10 +10,11 @@ from sklearn.base import clone, is_classifier
 from sklearn.metrics import roc_auc_score
 
 from cbexp.algorithms.protocol import PlainFold, prepare_fold, raw_scores
-from cbexp.config import algorithm_and_search, expand
+from cbexp.config import expand
 from cbexp.model.archive import pack, unpack
 from cbexp.search.space import distributions, path_points
 from cbexp.workflows.parts import stored_parts
+from cbexp.workflows.settings import Settings
 
 FOLDER = Path(__file__).parents[2] / "conf" / "algorithm"
 # Networks take signals, not a matrix.
@@ -28,7 +29,7 @@ SMALL = {"n_estimators": 40, "n_trees": 15, "burn_in": 20, "n_draws": 10, "thinn
 )
 def algorithm(request):
     name, search = request.param
-    return algorithm_and_search(expand([f"algorithm={name}", f"search={search}"])[0].values)[0]
+    return Settings.of(expand([f"algorithm={name}", f"search={search}"])[0].values).algorithm()
 
 
 def small(params):

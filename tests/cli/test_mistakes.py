@@ -16,6 +16,9 @@ import yaml
         ("run data=simulated +search.trails=3", "search.trails is not a setting"),
         ("run data=simulated search.trials=0", "search.trials must be a whole number"),
         ("run data=simulated +algorithm.space.mu={low:0,high:1}", "algorithm.space.mu"),
+        ("run data=simulated +algorithm.estimator.nu=-1", "nu must be a number above 0"),
+        ("run grouping.path=a.csv", "It needs grouping=custom or grouping=stress_test."),
+        ("run compute.address=here", "It needs compute=dask."),
         ("run seed=one", "seed must be a whole number"),
         ("run cm", "Cannot read the override 'cm'"),
         ("run seed=1,2", "Use `cbexp sweep`"),
@@ -59,9 +62,22 @@ def test_flags_may_stand_between_overrides(cli):
     assert (status, config["seed"], config["grouping"]["syndrome"]) == (0, 4, "HCM")
 
 
-def test_a_config_mistake_is_answered_without_loading_the_heavy_libraries():
-    script = (
-        "import sys; from cbexp.cli.main import main; main(['run', 'grouping=x']); "
-        "print({'pandas', 'sklearn', 'mlflow', 'numpy'} & set(sys.modules))"
+def test_a_value_that_scikit_learn_would_refuse_is_refused_before_training(cli):
+    Path("own/algorithm").mkdir(parents=True)
+    Path("own/algorithm/mine.yaml").write_text(
+        "estimator: {_target_: sklearn.linear_model.LogisticRegression, C: -1}"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+    status, _, err = cli("run", "data=simulated", "--config-dir", "own", "algorithm=mine")
+    assert status == 2
+    assert "'C' parameter of LogisticRegression" in err
+
+
+def test_a_config_mistake_is_answered_without_loading_the_heavy_libraries():
+    mistakes = ["grouping=x", "search.trials=0", "+split.grop=gene", "thresholds.low=2"]
+    script = (
+        "import sys; from cbexp.cli.main import main; "
+        f"print([main(['run', word]) for word in {mistakes}], "
+        "{'pandas', 'sklearn', 'mlflow', 'scipy'} & set(sys.modules))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed.strip() == "[2, 2, 2, 2] set()"

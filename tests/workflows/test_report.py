@@ -126,7 +126,7 @@ def test_a_run_split_by_gene_shows_no_pooled_curve(project):
 
 
 def test_a_sweep_whose_runs_all_failed_says_why(project):
-    cbexp.run(*SIMULATED, "+algorithm.estimator.nu=-1", algorithm="adaboost")
+    cbexp.run(*SIMULATED, "algorithm.space.nu={low:20.0,high:30.0}", algorithm="adaboost")
     text = text_of(cbexp.write_report())
     assert "No run has finished" in text
     assert "nu must be" in text

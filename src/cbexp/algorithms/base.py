@@ -62,7 +62,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         features, labels = _training_rows(X, y)
-        self._check_params()
+        self.check_params()
         self._fit(self._prepare(features, labels))
         self.n_features_in_ = features.shape[1]
         return self
@@ -84,7 +84,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Raises ValueError for a state that no fit could have left."""
         try:
             restored = cls(**state["params"])
-            restored._check_params()
+            restored.check_params()
             COUNT.check("n_features", state["n_features"])
             restored.n_features_in_ = state["n_features"]
             restored._restore(state["fitted"])
@@ -95,7 +95,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")
 
-    def _check_params(self) -> None:
+    def check_params(self) -> None:
         for name, allowed in self.ranges.items():
             allowed.check(name, getattr(self, name))
 
@@ -159,7 +159,7 @@ class SharedFold:
             indices, steps = map(list, zip(*members, strict=True))
             distinct = sorted(set(steps))
             estimator = copy.copy(self._estimator).set_params(**trials[indices[0]])
-            estimator._check_params()
+            estimator.check_params()
             for step in distinct if path else ():
                 estimator.ranges[str(path)].check(str(path), step)
             along = np.asarray(estimator._score_path(self._prepared, self._validation, distinct))

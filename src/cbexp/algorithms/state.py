@@ -9,6 +9,17 @@ State = dict[str, Any]
 these, or further objects that have a state. Tuples come back as lists."""
 
 
+class StoredFields:
+    """Gives a dataclass a state: its fields."""
+
+    def to_state(self) -> State:
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**state)
+
+
 class StoredAttributes:
     """Gives a scikit-learn estimator a state: its parameters and its fitted attributes."""
 

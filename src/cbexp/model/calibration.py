@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from cbexp.algorithms.state import State
+from cbexp.algorithms.state import StoredFields
 from cbexp.errors import ConfigError
 
 METHODS = ("none", "sigmoid")
@@ -23,7 +22,7 @@ def log_odds(scores: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Calibrator:
+class Calibrator(StoredFields):
     """A line on the log-odds scale. The default leaves scores as they are."""
 
     slope: float = 1.0
@@ -34,13 +33,6 @@ class Calibrator:
             return raw_scores
         on_line = np.exp(-np.logaddexp(0, -(self.slope * log_odds(raw_scores) + self.intercept)))
         return _LEAST_DOUBT + (1 - 2 * _LEAST_DOUBT) * on_line
-
-    def to_state(self) -> State:
-        return asdict(self)
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 @dataclass(frozen=True)

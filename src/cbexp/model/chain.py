@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cbexp.algorithms.protocol import raw_scores
-from cbexp.algorithms.state import State
+from cbexp.algorithms.state import StoredFields
 from cbexp.dataset import Transformer
 from cbexp.errors import InputError
 from cbexp.model.calibration import Calibrator
@@ -18,7 +18,7 @@ from cbexp.model.thresholds import Thresholds
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(StoredFields):
     """The four fitted parts, with the columns that they read and the names of their calls.
 
     Attributes:
@@ -45,10 +45,3 @@ class Model:
         scores = self.calibrator(raw)
         calls = pd.array(self.call_names, dtype="str").take(self.thresholds.bands(scores))
         return pd.DataFrame({"raw_score": raw, "score": scores, "call": calls}, index=rows.index)
-
-    def to_state(self) -> State:
-        return dict(vars(self))
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(**state)

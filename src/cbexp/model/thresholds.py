@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from cbexp.algorithms.state import State
+from cbexp.algorithms.state import StoredFields
 from cbexp.errors import ConfigError
 
 # No score reaches these. They are finite so that they survive JSON and MLflow.
@@ -17,7 +16,7 @@ MIN_BAND_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Thresholds:
+class Thresholds(StoredFields):
     """Scores at or below `low`, and at or above `high`, are confident calls."""
 
     low: float = 0.1
@@ -32,13 +31,6 @@ class Thresholds:
     def bands(self, scores: np.ndarray) -> np.ndarray:
         """0 for a low call, 1 for an indeterminate one and 2 for a high one."""
         return 1 + (scores >= self.high).astype(int) - (scores <= self.low)
-
-    def to_state(self) -> State:
-        return asdict(self)
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 from sklearn.base import clone
 
+from cbexp.algorithms.base import Classifier
 from cbexp.errors import ConfigError
 from cbexp.search.settings import MAX_TRIALS, Algorithm, Search
 
@@ -106,7 +107,11 @@ def count_trials(algorithm: Algorithm, search: Search) -> int:
 
 
 def check_parameters(algorithm: Algorithm, transformer: Any) -> None:
-    """Refuse a space that names a parameter which its owner does not take."""
+    """Refuse a fixed value that is out of range, and a tuned parameter that does not exist."""
+    try:
+        _check_values(algorithm.estimator)
+    except ValueError as error:
+        raise ConfigError(f"algorithm.estimator of {algorithm.name}: {error}") from error
     later = algorithm.second_stage.space if algorithm.second_stage else {}
     tuned = distributions(replace(algorithm, space={**algorithm.space, **later}))
     for name, distribution in tuned.items():
@@ -116,3 +121,11 @@ def check_parameters(algorithm: Algorithm, transformer: Any) -> None:
             clone(owner).set_params(**{name.removeprefix(TRANSFORMER_PREFIX): value})
         except (ValueError, TypeError, AttributeError) as error:
             raise ConfigError(f"algorithm.space.{name} of {algorithm.name}: {error}") from error
+
+
+def _check_values(estimator: Any) -> None:
+    """What `fit` would check first, in cbexp's estimators or in scikit-learn's."""
+    if isinstance(estimator, Classifier):
+        estimator.check_params()
+    elif hasattr(estimator, "_parameter_constraints"):
+        estimator._validate_params()

@@ -17,8 +17,9 @@ from cbexp.search.workers import open_workers
 from cbexp.tracking.records import RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store, open_store
 from cbexp.tracking.sweep_log import SweepLog, open_sweep, writing
+from cbexp.workflows.cells import selection_rule
 from cbexp.workflows.paired import paired_table
-from cbexp.workflows.plan import Plan, selection_rule
+from cbexp.workflows.plan import Plan
 from cbexp.workflows.record import record_outcome
 
 logger = logging.getLogger(__name__)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from cbexp.config import CellConfig, expand
 from cbexp.errors import ConfigError
+from cbexp.workflows.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,6 +63,8 @@ def compose(verb: str, overrides: Sequence[str], folders: Folders) -> tuple[list
     configs = expand(["ablation=groups"] * needs_mode + list(overrides), listed)
     if verb == "run" and len(configs) > 1:
         raise ConfigError(f"These overrides give {len(configs)} cells. Use `cbexp sweep` for them.")
+    for config in configs:
+        Settings.of(config.values)
     options = [f"--config-dir={folder}" for folder in listed]
     return configs, shlex.join(["cbexp", verb, *overrides, *options])
 

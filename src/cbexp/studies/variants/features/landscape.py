@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cbexp.algorithms.state import State
+from cbexp.algorithms.state import StoredFields
 from cbexp.studies.variants.features.extended_columns import DEPLETION_WIDTHS
 from cbexp.studies.variants.features.sites import AXIS_LENGTH, BASES, Sites, sums_of_others
 
@@ -19,7 +19,7 @@ _UNKNOWN_BASE = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Landscape:
+class Landscape(StoredFields):
     """A summary of the table of all possible rare missense variants.
 
     Attributes:
@@ -57,13 +57,6 @@ class Landscape:
 
     def at_exon_edge(self, sites: Sites) -> np.ndarray:
         return np.isin(sites.base, self.edges)
-
-    def to_state(self) -> State:
-        return dict(vars(self))
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        return cls(**state)
 
 
 def _mutability(sites: Sites) -> np.ndarray:
