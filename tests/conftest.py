@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+from contextlib import contextmanager
 
 import pytest
 from hypothesis import settings
@@ -74,6 +75,22 @@ def project(tmp_path, empty_store):
     """The working directory, with an empty store in it."""
     shutil.copytree(empty_store, tmp_path / "mlruns")
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def real_project(tmp_path_factory, empty_store, shared_data):
+    """Enters a new project on the real data, for fixtures that several tests share."""
+
+    @contextmanager
+    def enter():
+        folder = tmp_path_factory.mktemp("project")
+        shutil.copytree(empty_store, folder / "mlruns")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(folder)
+            patch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
+            yield folder
+
+    return enter
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import socket
 import time
 from contextlib import contextmanager
 
+import mlflow.pyfunc
 import psutil
 import requests
 
@@ -17,6 +18,11 @@ SIMULATED = ("data=simulated", *TINY)
 def logged_table(run_id, name="predictions.csv"):
     with open_store() as store:
         return store.read_table(store.get(run_id), name)
+
+
+def mlflow_model(run_id):
+    with open_store() as store, store.artifact(store.get(run_id), "model") as folder:
+        return mlflow.pyfunc.load_model(str(folder))
 
 
 def free_port():

@@ -101,6 +101,15 @@ class Dataset:
         return [name for names in self.features.values() for name in names]
 
     @property
+    def variables(self) -> dict[str, list[str]]:
+        """The features by what they measure: a category's indicators, `column=level`, are one."""
+        variables: dict[str, list[str]] = {}
+        for name in self.feature_names:
+            owners = (column for column in self.context if name.startswith(f"{column}="))
+            variables.setdefault(next(owners, name), []).append(name)
+        return variables
+
+    @property
     def input_columns(self) -> list[str]:
         """The columns that a model needs in order to score a row."""
         given = [name for name in self.feature_names if name in self.frame.columns]
@@ -181,6 +190,10 @@ class Request:
     options: Mapping[str, Any] = field(default_factory=dict)
     transformer: Any = None
 
+    @property
+    def features(self) -> list[str]:
+        return [name for names in self.about["features"].values() for name in names]
+
 
 @dataclass(frozen=True, eq=False)
 class Batch:
@@ -225,6 +238,12 @@ class Study(Protocol):
 
     def read_inputs(self, request: Request) -> Iterator[Batch]:
         """Every row of a user's input, in order, in at least one batch."""
+
+    def read_rows(self, request: Request, table: pd.DataFrame) -> Batch:
+        """A table that has the model's input columns already, indexed from 0, as MLflow gives it.
+
+        Each row is judged by itself, and nothing is looked up.
+        """
 
     def evaluate(self, dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
         """What the study reports beyond the engine's metrics, from `predictions.csv` alone."""

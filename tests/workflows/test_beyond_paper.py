@@ -3,10 +3,11 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from support import SIMULATED, TINY, logged_table
+from support import SIMULATED, TINY, logged_table, mlflow_model
 
 import cbexp
 from cbexp.studies.variants import study
+from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
 
 FEW_TREES = "algorithm.estimator.members.trees.n_estimators=40"
 BEYOND = ("experiment=beyond_paper", "search.repeats=1", "grouping=cm", "+contender=beyond")
@@ -36,6 +37,15 @@ def test_the_ensemble_beats_adaboost_on_cardiomyopathy_and_is_promoted(
     assert scored["call"].tolist() == ["disease-causing", "benign"]
     assert scored["overlaps"][0] == "PM1 PM5"
     assert "thresholds learned" in logged
+
+    variants = catalogue("cm").join(catalogue_features("cm"), on="id", how="inner")
+    edges = variants[variants["exon_edge"]]
+    served = mlflow_model(ours["run_id"]).predict(edges[list(champion.model.inputs)])
+    assert (served["score"] <= champion.model.thresholds.low).any()
+    assert (
+        served["call"].tolist()
+        == cbexp.predict(edges["id"].tolist(), champion, build="GRCh37")["call"].tolist()
+    )
 
 
 def test_shuffled_labels_score_at_chance(project, published_data, monkeypatch):

@@ -1,8 +1,12 @@
+import io
+import zipfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import TINY, loaded, logged_table
+from support import TINY, loaded, logged_table, mlflow_model
 
 import cbexp
 from cbexp.errors import ConfigError, InputError, StoreError
@@ -47,6 +51,50 @@ def test_a_spreadsheet_becomes_a_promoted_model_that_scores_new_rows(project, cl
 
     with pytest.raises(InputError, match="lacks columns that the model was trained on: sex"):
         cbexp.predict(new.drop(columns="sex"), model="clinic")
+
+
+def test_mlflow_gives_a_reason_where_predict_does(project):
+    clinic(90).to_csv("clinic.csv", index=False)
+    run = cbexp.run(*CUSTOM, "algorithm=elastic_net")["run_id"][0]
+    new = clinic(4, seed=1).drop(columns=["patient", "outcome"]).set_axis([7, 7, 2, 1])
+    new.iloc[0, 2], new.iloc[1] = "male", None
+    served, expected = mlflow_model(run).predict(new), cbexp.predict(new, run)
+    assert served.index.equals(new.index)
+    assert served["reason"].tolist() == [*expected["reason"][:2], None, None]
+    np.testing.assert_array_equal(served["score"], expected["score"])
+
+
+def test_an_export_holds_no_patient(project, cli):
+    patients = clinic(90).assign(patient=[f"Patient{number}" for number in range(90)])
+    patients.loc[0, "outcome"] = None
+    patients.to_csv("clinic.csv", index=False)
+    runs = cbexp.sweep(*CUSTOM, "grouping.id=patient", "algorithm=elastic_net,knn")["run_id"]
+    folder = cbexp.export(runs[0], "plain")
+
+    with zipfile.ZipFile(folder / "chain.zip") as chain:
+        members = [chain.read(name) for name in chain.namelist()]
+    tables = [pd.read_parquet(io.BytesIO(each)) for each in members if each.startswith(b"PAR1")]
+    assert not tables[0]["QTc (ms)"].isin(patients["QTc (ms)"]).any()
+    written = [(folder / name).read_text() for name in ("about.json", "MODEL_CARD.md")]
+    assert "Patient" not in "".join(
+        [*written, pd.read_parquet(folder / "training.parquet").to_csv()]
+    )
+    exported, stored = (cbexp.predict(patients, model) for model in (folder, runs[0]))
+    assert exported["score"].equals(stored["score"])
+    assert exported["in_training"].isna().all()
+
+    status, _, err = cli("export", runs[1], "-o", "neighbours")
+    assert (status, Path("neighbours").exists()) == (2, False)
+    assert "--with-training-rows" in err
+    assert cli("export", runs[1], "-o", "neighbours", "--with-training-rows")[0] == 0
+    assert cbexp.predict(patients, "neighbours")["in_training"].sum() > 50
+
+
+def test_a_categorys_indicators_are_shuffled_as_one(project):
+    clinic(90).to_csv("clinic.csv", index=False)
+    cbexp.run(*CUSTOM, "algorithm=elastic_net", "importance.permutations=1")
+    shuffled = cbexp.importance().query("kind == 'feature'")["name"]
+    assert set(shuffled) == {"QTc (ms)", "LVEF %", "sex", "risk"}
 
 
 def test_columns_may_be_called_anything(project):

@@ -13,13 +13,9 @@ from cbexp.tracking.store import open_store
 
 
 @pytest.fixture(scope="module")
-def swept(tmp_path_factory, empty_store, shared_data):
+def swept(real_project):
     """A store with two good runs and a poor one, all on the real cm data."""
-    folder = tmp_path_factory.mktemp("swept")
-    shutil.copytree(empty_store, folder / "mlruns")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
+    with real_project() as folder:
         pinned = [*TINY, "+algorithm.estimator.nu=0.207", "search.repeats=2"]
         poor = cbexp.run(*pinned, "training.keep=[conservation]")["run_id"][0]
         good = cbexp.sweep(*pinned, seed=[0, 1])["run_id"]
@@ -66,6 +62,15 @@ def test_promote_refuse_force_and_roll_back(runs, cli):
     ]  # fmt: skip
     assert "a drill" in cli("models")[1]
     assert cbexp.load_model("cm/2").about["run_id"] == poor
+
+
+@pytest.mark.parametrize("narrowed", ["grouping.genes=MYH7", "grouping.syndrome=HCM"])
+def test_a_narrower_model_does_not_take_the_champions_place(runs, published_data, narrowed):
+    cbexp.promote()
+    cbexp.run(*TINY, "+algorithm.estimator.nu=0.207", "evaluate.published=false", narrowed)
+    gates = cbexp.promote(None, "gates.beat=[]", "gates.min_precision=0", "gates.margin=0.9")
+    assert gates.loc[~gates["passed"], "gate"].tolist() == ["scores what the champion scores"]
+    assert live()["champion"] == runs[0]
 
 
 def test_a_version_has_a_card(runs):

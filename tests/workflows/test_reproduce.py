@@ -21,13 +21,9 @@ CALLS = {
 
 
 @pytest.fixture(scope="module")
-def reproduced(shared_data, empty_store, tmp_path_factory):
+def reproduced(real_project, shared_data):
     """The exit status, the output folder and its checks, and the stored run that it should use."""
-    folder = tmp_path_factory.mktemp("reproduce")
-    shutil.copytree(empty_store, folder / "mlruns")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
+    with real_project() as folder:
         quick = ("compute.workers=1", "evaluate.published=false")
         folds = {"split": "file", "split.path": shared_data / "reference/outer_folds_cm.csv"}
         cart = cbexp.run(*quick, algorithm="cart", search="paper", **folds).iloc[0]

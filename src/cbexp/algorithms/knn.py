@@ -19,6 +19,7 @@ class NearestNeighbours(ProbabilityClassifier):
 
     ranges: ClassVar[dict[str, Range]] = {"k": COUNT}
     path = "k"
+    keeps_rows = True
 
     def __init__(self, k: int = 7) -> None:
         self.k = k

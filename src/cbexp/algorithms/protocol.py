@@ -31,6 +31,14 @@ def raw_scores(estimator: Any, features: Any) -> np.ndarray:
     return expit(np.asarray(estimator.decision_function(features), dtype=np.float64))
 
 
+def holds_training_rows(estimator: Any) -> bool:
+    """Whether a fitted estimator, or a member of it, keeps rows as neighbours or kernels do."""
+    # The last two are how scikit-learn's such estimators show it.
+    signs = ("keeps_rows", "support_vectors_", "n_samples_fit_")
+    members = getattr(estimator, "members_", ())
+    return any(hasattr(estimator, sign) for sign in signs) or any(map(holds_training_rows, members))
+
+
 @dataclass(frozen=True)
 class PlainFold:
     """Fits every trial from scratch, which works for any scikit-learn classifier."""

@@ -24,6 +24,7 @@ class Svm(Classifier):
     """
 
     ranges: ClassVar[dict[str, Range]] = {"C": POSITIVE, "gamma": POSITIVE}
+    keeps_rows = True
     path = "C"  # Each value needs its own solve, but all share one kernel matrix.
 
     def __init__(self, C: float = 1.0, gamma: float = 1.0, per_feature: bool = True) -> None:

@@ -31,11 +31,16 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Evidence:
-    """A run's cross-validated predictions, and how its folds were made."""
+    """A run's cross-validated predictions, and how its folds were made.
+
+    Attributes:
+        scope: What its model agrees to score, such as genes. Empty if it takes any row.
+    """
 
     predictions: pd.DataFrame
     split_group: str | None
     within: str | None
+    scope: frozenset[str] = frozenset()
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -107,6 +112,9 @@ class Gates:
         if (ours.split_group, ours.within) != (champion.split_group, champion.within):
             ours_by, theirs_by = (f"by {side.split_group or 'row'}" for side in (ours, champion))
             return [Verdict("split like the champion", ours_by, theirs_by, passed=False)]
+        if lost := sorted(champion.scope - ours.scope):
+            figure = f"lacks {', '.join(lost)}"
+            return [Verdict("scores what the champion scores", figure, "all", passed=False)]
         own, theirs = (
             side.rows.pivot(index=["id", "label"], columns="repeat", values="score")
             for side in (ours, champion)

@@ -40,7 +40,7 @@ def permutation_importance(model: Model, recipe: Recipe, fold: Fold) -> list[dic
     names = getattr(transformer, "column_origins", transformer.get_feature_names_out)()
     records = []
     for group, own in recipe.feature_groups.items():
-        singles = [("feature", name, [name]) for name in own]
+        singles = [("feature", *each) for each in recipe.variables.items() if each[1][0] in own]
         for kind, name, shuffled in [("group", group, own), *singles]:
             moved = np.isin(names, [name, *shuffled])
             after = measure(np.where(moved, features[orders], features))

@@ -41,6 +41,7 @@ class Recipe:
     thresholds: ThresholdRule
     call_names: tuple[str, str, str]
     feature_groups: Mapping[str, tuple[str, ...]]
+    variables: Mapping[str, list[str]]
     permutations: int
     diagnose: Callable[..., dict[str, pd.DataFrame]] | None = None
 

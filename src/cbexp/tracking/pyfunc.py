@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import platform
 import warnings
 from importlib import metadata
@@ -21,7 +22,7 @@ def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: 
         ColSpec(AnyType() if pd.api.types.is_numeric_dtype(dtype) else "string", str(name))
         for name, dtype in inputs.dtypes.items()
     ]
-    outputs = [ColSpec("double", "score"), ColSpec("string", "call")]
+    outputs = [ColSpec("double", "score"), ColSpec("string", "call"), ColSpec("string", "reason")]
     # Left to itself, MLflow spends seconds on each model inferring this.
     environment = {
         "name": "cbexp",
@@ -29,7 +30,7 @@ def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: 
         "dependencies": [
             f"python={platform.python_version()}",
             "pip",
-            {"pip": [f"cbexp=={metadata.version('cbexp')}"]},
+            {"pip": [_requirement()]},
         ],
     }
     with warnings.catch_warnings():
@@ -42,3 +43,14 @@ def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: 
             signature=ModelSignature(Schema(columns), Schema(outputs)),
             conda_env=environment,
         )
+
+
+def _requirement() -> str:
+    """Where this cbexp was installed from. A bare name could fetch a stranger's package."""
+    installed = metadata.distribution("cbexp")
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    if not origin:
+        return f"cbexp=={installed.version}"
+    if checkout := origin.get("vcs_info"):
+        return f"cbexp @ {checkout['vcs']}+{origin['url']}@{checkout['commit_id']}"
+    return f"cbexp @ {origin['url']}"

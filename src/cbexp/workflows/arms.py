@@ -53,7 +53,7 @@ def with_arms(config: CellConfig, dataset: Dataset, position: int) -> list[CellC
 def _patches(ablation: Ablation, dataset: Dataset, training: Patch) -> dict[str, Patch]:
     match ablation.over:
         case "groups" | "features":
-            parts = _columns(dataset) if ablation.over == "features" else _groups(dataset)
+            parts = dataset.variables if ablation.over == "features" else _groups(dataset)
             names = _chosen(ablation, list(parts)) if len(parts) > 1 else []
             dropped = training["drop"]
             changes = {f"without {name}": {"drop": [*dropped, *parts[name]]} for name in names}
@@ -81,15 +81,6 @@ def _patches(ablation: Ablation, dataset: Dataset, training: Patch) -> dict[str,
 
 def _groups(dataset: Dataset) -> dict[str, list[str]]:
     return {group: [group] for group in dataset.features}
-
-
-def _columns(dataset: Dataset) -> dict[str, list[str]]:
-    """A category's indicators, `column=level`, go together: the rest would stand in for one."""
-    columns: dict[str, list[str]] = {}
-    for name in dataset.feature_names:
-        owners = (column for column in dataset.context if name.startswith(f"{column}="))
-        columns.setdefault(next(owners, name), []).append(name)
-    return columns
 
 
 def _chosen(ablation: Ablation, every: list[str]) -> list[str]:

@@ -96,6 +96,7 @@ class CellBuilder:
             thresholds=settings.thresholds,
             call_names=dataset.call_names,
             feature_groups=dataset.features,
+            variables=dataset.variables,
             permutations=settings.permutations,
             diagnose=partial(study.diagnose, values) if hasattr(study, "diagnose") else None,
         )

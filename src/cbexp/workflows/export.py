@@ -6,10 +6,13 @@ import logging
 import shutil
 from pathlib import Path
 
+import pandas as pd
+
+from cbexp.algorithms.protocol import holds_training_rows
 from cbexp.errors import ConfigError, InputError
 from cbexp.files.atomic import atomic_path
 from cbexp.files.checksums import write_checksums
-from cbexp.model.storage import ABOUT, CHAIN, TRAINING, StoredModel
+from cbexp.model.storage import ABOUT, CHAIN, TRAINING, StoredModel, pack_model
 from cbexp.workflows.history import model_card
 from cbexp.workflows.models import load_model, model_folder
 from cbexp.workflows.predict import Prediction
@@ -19,12 +22,14 @@ logger = logging.getLogger(__name__)
 CARD, SCORES = "MODEL_CARD.md", "scores.tsv.gz"
 
 
-def export(model: str, output: str | Path) -> Path:
+def export(model: str, output: str | Path, *, with_training_rows: bool = False) -> Path:
     """The folder holds the model, its card, the score of every possible variant, and checksums.
 
     Args:
         model: A registered name, `name@alias`, `name/version` or a run id.
         output: A folder that does not exist yet, or is empty.
+        with_training_rows: Also hand on the ids of the patients that it was trained on, and allow
+            a model that holds their values.
     """
     output = Path(output)
     if output.exists() and (output.is_file() or any(output.iterdir())):
@@ -37,10 +42,30 @@ def export(model: str, output: str | Path) -> Path:
             shutil.copyfile(folder / name, partial / name)
         # An alias may move meanwhile, so all else is read from the version that was found.
         stored = load_model(version or model)
+        if _is_about_people(stored) and not with_training_rows:
+            _leave_people_out(stored, partial)
         (partial / CARD).write_text(model_card(version or model), encoding="utf-8")
         _write_scores(stored, partial / SCORES)
         write_checksums(partial)
     return output
+
+
+def _is_about_people(stored: StoredModel) -> bool:
+    about = stored.about
+    of_variants = about["study"] == "variants" or about["config"]["grouping"].get("of_variants")
+    return not (of_variants or about["simulated"])
+
+
+def _leave_people_out(stored: StoredModel, folder: Path) -> None:
+    if holds_training_rows(stored.model.estimator):
+        raise ConfigError(
+            f"A {stored.about['algorithm']} model holds the values of the rows that it was trained "
+            "on. If you may share those, add --with-training-rows."
+        )
+    # Packed afresh, it is checked by invented rows, whichever release stored it.
+    (folder / CHAIN).write_bytes(pack_model(stored.model, pd.DataFrame()))
+    outcomes = stored.training[["label", "part", "score"]].sort_values(["label", "score"])
+    outcomes.assign(id=pd.Series(dtype="str")).to_parquet(folder / TRAINING, index=False)
 
 
 def _write_scores(stored: StoredModel, path: Path) -> None:

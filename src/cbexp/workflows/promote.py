@@ -15,6 +15,7 @@ from cbexp.errors import ConfigError, ModelError, StoreError
 from cbexp.report.card import model_card
 from cbexp.schema import typed
 from cbexp.search.gates import Evidence, Gates, Verdict
+from cbexp.search.predictions import CV
 from cbexp.tracking import registry as actions
 from cbexp.tracking.records import FINISHED, KIND, RUN, RunRecord
 from cbexp.tracking.registry import CHAMPION, Event, Registry, model_name
@@ -160,8 +161,14 @@ def _gates(config: dict[str, Any], bounds: dict[str, Any]) -> Gates:
 
 
 def _evidence(store: Store, run: RunRecord) -> Evidence:
-    group = store.read_config(run)["split"].get("group")
-    return Evidence(store.read_table(run, "predictions.csv"), group, run.tags.get("within"))
+    config, predictions = store.read_config(run), store.read_table(run, "predictions.csv")
+    genes = (
+        predictions["gene"][predictions["part"] == CV] if run.tags["study"] == "variants" else []
+    )
+    # A syndrome's model answers another question about the same genes.
+    syndrome = config["grouping"].get("syndrome")
+    scope = frozenset(f"{gene} ({syndrome})" if syndrome else gene for gene in genes)
+    return Evidence(predictions, config["split"].get("group"), run.tags.get("within"), scope)
 
 
 def _outcome(verdicts: Sequence[Verdict], force: bool) -> str:

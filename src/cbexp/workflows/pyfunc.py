@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from cbexp.model.chain import Model
-from cbexp.model.storage import load_model
-from cbexp.workflows.parts import stored_parts
+from cbexp.model.storage import StoredModel, load_model
+from cbexp.workflows.parts import stored_parts, study_named
+from cbexp.workflows.scoring import open_scorer, request_to
 
 
-@dataclass(frozen=True)
 class _Pyfunc:
-    model: Model
+    def __init__(self, stored: StoredModel) -> None:
+        self._scorer = open_scorer(stored)
+        self._study = study_named(stored.about["study"])
+        self._request = request_to(stored, None, {})
 
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        return self.model.predict(model_input)[["score", "call"]]
+        batch = self._study.read_rows(self._request, model_input.reset_index(drop=True))
+        results = self._scorer.verdicts(batch).set_axis(model_input.index)
+        # The server writes None as null, but NaN as it stands, which is not JSON.
+        reasons = results["reason"].fillna(results["note"]).astype(object)
+        return results[["score", "call"]].assign(reason=reasons.where(reasons.notna(), None))
 
 
 def _load_pyfunc(data_path: str) -> _Pyfunc:
-    return _Pyfunc(load_model(Path(data_path), stored_parts()).model)
+    return _Pyfunc(load_model(Path(data_path), stored_parts()))

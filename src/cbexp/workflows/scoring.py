@@ -57,12 +57,10 @@ class Scorer:
 
     def results(self, batch: Batch) -> pd.DataFrame:
         """The user's columns, then `row` and the result. A name that both have gains `input_`."""
-        scores = self.score(batch.rows)
-        calls, withheld = self._calls(scores, batch.no_low_call)
+        verdicts = self.verdicts(batch)
+        scores = verdicts["score"][batch.rows.index]
         parts = [
-            pd.DataFrame({"score": scores, "call": calls}),
-            batch.reasons.astype("str").to_frame("reason"),
-            _joined([batch.notes, withheld]).to_frame("note"),
+            verdicts,
             batch.details,
             *([_about_rows(self.stored, batch.rows)] if self.stored else []),
             *(extra(batch, scores) for extra in self.extras),
@@ -72,6 +70,14 @@ class Scorer:
         ours.insert(0, "row", np.asarray(batch.numbers, dtype=np.int64))
         ours["model"] = pd.Series(self.label, index=index, dtype="str")
         return pd.concat([_without_clashes(batch.given, ours.columns), ours], axis=1)
+
+    def verdicts(self, batch: Batch) -> pd.DataFrame:
+        """`score`, `call`, `reason` and `note` for every result."""
+        scores = self.score(batch.rows)
+        calls, withheld = self._calls(scores, batch.no_low_call)
+        columns = {"score": scores, "call": calls, "reason": batch.reasons.astype("str")}
+        notes = _joined([batch.notes, withheld])
+        return pd.DataFrame(columns | {"note": notes}, index=batch.given.index)
 
     def _calls(self, scores: pd.Series, no_low: pd.Series | None) -> tuple[pd.Series, pd.Series]:
         bands = self.thresholds.bands(scores.to_numpy())
@@ -94,10 +100,7 @@ def open_scorer(model: str | Path | StoredModel) -> Scorer:
         logger.warning("This model was trained on simulated data. Its scores mean nothing real.")
 
     def read(source: Source | None, options: Mapping[str, Any]) -> Iterator[Batch]:
-        request = Request(
-            source, chain.inputs, stored.about, stored.training, options, chain.transformer
-        )
-        return study_named(stored.about["study"]).read_inputs(request)
+        return study_named(stored.about["study"]).read_inputs(request_to(stored, source, options))
 
     return Scorer(
         label,
@@ -107,6 +110,11 @@ def open_scorer(model: str | Path | StoredModel) -> Scorer:
         chain.call_names,
         stored,
     )
+
+
+def request_to(stored: StoredModel, source: Source | None, options: Mapping[str, Any]) -> Request:
+    chain = stored.model
+    return Request(source, chain.inputs, stored.about, stored.training, options, chain.transformer)
 
 
 def _published(name: str) -> Scorer:
@@ -133,10 +141,12 @@ def _about_rows(stored: StoredModel, rows: pd.DataFrame) -> pd.DataFrame:
     read = [name for name in stored.model.inputs if name in features]
     ids = rows["id"] if "id" in rows else pd.Series(index=rows.index, dtype="str")
     out_of_fold = stored.training.groupby("id")["score"].first()
+    # An export does not say who its patients were.
+    unknown = ids.isna() | out_of_fold.empty
     return pd.DataFrame(
         {
             "imputed": rows[read].isna().sum(axis="columns").astype("Int64"),
-            "in_training": ids.isin(out_of_fold.index).astype("boolean").mask(ids.isna()),
+            "in_training": ids.isin(out_of_fold.index).astype("boolean").mask(unknown),
             "out_of_fold_score": out_of_fold.reindex(ids).to_numpy(dtype="float64"),
         }
     )

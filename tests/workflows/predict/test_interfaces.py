@@ -6,17 +6,15 @@ import shutil
 import sys
 from pathlib import Path
 
-import mlflow.pyfunc
 import numpy as np
 import pandas as pd
 import pytest
 import requests
 from mlflow.pyfunc import scoring_server
-from support import SIMULATED, free_port, logged_table, serving
+from support import SIMULATED, free_port, logged_table, mlflow_model, serving
 
 import cbexp
 from cbexp.tracking.location import store_location
-from cbexp.tracking.store import open_store
 from cbexp.workflows.sweep import prepare
 
 SMALL = (*SIMULATED, "data.scale=0.3", "search.outer_folds=2", "search.trials=1")
@@ -44,8 +42,7 @@ def test_every_algorithm_scores_alike_through_every_interface(project, cli, algo
     run, rows, logged = trained(algorithm)
     rows.to_csv("in.csv", index=False)
     assert cli("predict", "in.csv", "--model", run, "-o", "out.csv")[0] == 0
-    with open_store() as store, store.artifact(store.get(run), "model") as folder:
-        pyfunc = mlflow.pyfunc.load_model(str(folder))
+    pyfunc = mlflow_model(run)
     schema = pyfunc.metadata.get_input_schema()
     inputs = rows[schema.input_names()]
     # What the server does with a request. One test below starts the server itself.
@@ -76,6 +73,23 @@ def test_mlflow_models_serve_gives_the_scores_of_the_run(project):
     with serving(command, port, environment) as url:
         answer = requests.post(f"{url}/invocations", json=as_request(inputs), timeout=60).json()
     np.testing.assert_allclose([row["score"] for row in answer["predictions"]], logged, rtol=1e-9)
+
+
+def test_mlflow_gives_no_score_to_a_variant_without_features(project):
+    run, rows, logged = trained("cart")
+    model = mlflow_model(run)
+    inputs = rows[model.metadata.get_input_schema().input_names()].head(2).copy()
+    inputs.iloc[0, 5:] = np.nan
+    results = model.predict(inputs)
+    assert results["reason"].tolist() == ["no features available", None]
+    np.testing.assert_allclose(results["score"], [np.nan, logged[1]])
+
+
+def test_a_models_requirements_name_where_cbexp_came_from_and_not_an_index(project):
+    run, _, _ = trained("cart")
+    (listed,) = Path("mlruns").glob(f"artifacts/*/{run}/**/requirements.txt")
+    (ours,) = [line for line in listed.read_text().splitlines() if line.startswith("cbexp")]
+    assert ours.startswith("cbexp @ file://")
 
 
 def test_a_simulated_model_says_so_and_needs_no_published_data(project, cli):

@@ -28,13 +28,9 @@ BCFTOOLS = pytest.mark.skipif(not shutil.which("bcftools"), reason="bcftools is 
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory, empty_store, shared_data):
+def lab(real_project):
     """A project whose arrhythmia champion is exported, beside a poor run and a syndrome's."""
-    folder = tmp_path_factory.mktemp("lab")
-    shutil.copytree(empty_store, folder / "mlruns")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setenv("CBEXP_DATA", str(shared_data / "cardioboost"))
+    with real_project() as folder:
         runs = {
             "poor": cbexp.run(*PINNED, "grouping=arrhythmia", "training.keep=[substitution]"),
             "dcm": cbexp.run(*PINNED, "grouping=myh7_dcm"),

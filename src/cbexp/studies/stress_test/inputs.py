@@ -37,6 +37,12 @@ def read_inputs(request: Request) -> Iterator[Batch]:
     )
 
 
+def read_rows(request: Request, table: pd.DataFrame) -> Batch:
+    reasons = pd.concat(_gaps(table, request.transformer))
+    reasons = reasons[~reasons.index.duplicated()]
+    return Batch(table, table.index, table.drop(index=reasons.index), reasons)
+
+
 def _gaps(rows: pd.DataFrame, model: PatientFeatures) -> Iterator[pd.Series]:
     """The rows that lack something which is never imputed."""
     if model.needs_cardiologist:

@@ -40,5 +40,9 @@ def read_inputs(request: Request) -> Iterator[Batch]:
     return inputs.read_inputs(request)
 
 
+def read_rows(request: Request, table: pd.DataFrame) -> Batch:
+    return inputs.read_rows(request, table)
+
+
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
     return tables.evaluate(dataset, predictions, config)

@@ -36,11 +36,12 @@ class LeftOut:
         return f"Rows left out of {self.source}: {'; '.join(counts) or 'none'}."
 
     def report(self) -> dict[str, str]:
-        """Warn, and give the same as a note for `Dataset.notes`."""
+        """Warn, and give a note for `Dataset.notes`. Those go with the model, so name nobody."""
         if not self.ids:
             return {}
         logger.warning("%s Each run lists them in excluded.csv.", self)
-        return {"rows": str(self)}
+        counts = "; ".join(f"{len(rows):,} {why}" for why, rows in self.ids.items())
+        return {"rows": f"Rows left out of {self.source}: {counts}."}
 
 
 def _some(ids: list[str]) -> str:

@@ -15,6 +15,7 @@ from cbexp.studies.tabular.leaks import is_identifier
 from cbexp.studies.tabular.roles import Roles, describes_variant
 
 MAX_LEVELS = 20
+_EXAMPLES = 8
 _SEPARATORS = ".,'’ \u00a0\u202f"
 _NUMERIC = rf"[<>≤≥~]?\s*[+−-]?[0-9{_SEPARATORS}]*[0-9](?:[eE][+-]?[0-9]+)?\s*%?"
 _DATE = r"[0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{2,4}.*"
@@ -38,6 +39,15 @@ class TableFeatures(Standardiser):
                 values = categories(rows[column])
                 indicators |= {f"{column}={level}": values == level for level in wanted}
         return super().matrix(rows.join(pd.DataFrame(indicators)) if indicators else rows)
+
+    def example_rows(self) -> pd.DataFrame:
+        """Invented rows to check a stored model by, so that it holds nobody's real one."""
+        rng = np.random.default_rng(0)
+        spread = np.nan_to_num(self.deviation_, posinf=0.0)
+        values = rng.normal(self.mean_, spread, (_EXAMPLES, len(spread)))
+        levels = {column: levels_of(column, self.features) for column in self.categorical}
+        drawn = {column: rng.choice(own, _EXAMPLES) for column, own in levels.items() if own}
+        return pd.DataFrame(dict(zip(self.get_feature_names_out(), values.T, strict=True)) | drawn)
 
 
 def categories(column: pd.Series) -> pd.Series:

@@ -27,15 +27,18 @@ def read_inputs(request: Request) -> Iterator[Batch]:
             f"{', '.join(wanted.values())}."
         )
     place = source if isinstance(source, Path) else "The table"
-    features = [name for names in request.about["features"].values() for name in names]
     id_name = request.about["config"]["grouping"]["id"] or "id"
     for chunk in read_chunks(source, expect=wanted.values()):
         given = chunk.reset_index(drop=True)
-        rows, reasons = _read_rows(given, _find_columns(given, wanted, place), features)
-        rows = rows.drop(index=reasons.index)
+        rows, reasons = _parsed(given, _find_columns(given, wanted, place), request.features)
         if id_column := find_column(given, str(id_name), source=place):
             rows = rows.assign(id=texts(given.loc[rows.index, id_column]))
         yield Batch(given, chunk.index, rows, reasons)
+
+
+def read_rows(request: Request, table: pd.DataFrame) -> Batch:
+    columns = {name: name for name in request.inputs}
+    return Batch(table, table.index, *_parsed(table, columns, request.features))
 
 
 def _find_columns(table: pd.DataFrame, wanted: dict[str, str], place: Path | str) -> dict[str, str]:
@@ -51,10 +54,10 @@ def _find_columns(table: pd.DataFrame, wanted: dict[str, str], place: Path | str
     return {name: column for name, column in found.items() if column}
 
 
-def _read_rows(
+def _parsed(
     table: pd.DataFrame, columns: dict[str, str], features: list[str]
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """The model's inputs, and the first fault of each row that has one."""
+    """The model's inputs for the sound rows, and the first fault of each other one."""
     values, faults = {}, [texts(table[NOT_ANNOTATED]).dropna()] if NOT_ANNOTATED in table else []
     for name, column in columns.items():
         if name in features:
@@ -67,4 +70,4 @@ def _read_rows(
     rows = pd.DataFrame(values)
     empty = pd.Series(NO_VALUES, index=rows.index[rows.isna().all(axis=1)], dtype="str")
     reasons = pd.concat([*faults, empty])
-    return rows, reasons[~reasons.index.duplicated()].sort_index()
+    return rows.drop(index=reasons.index), reasons[~reasons.index.duplicated()].sort_index()

@@ -7,10 +7,10 @@ import pandas as pd
 from cbexp.dataset import Config, Dataset, Evaluation, Transformer
 from cbexp.errors import ConfigError
 from cbexp.studies.tabular.features import TableFeatures
-from cbexp.studies.tabular.inputs import read_inputs
+from cbexp.studies.tabular.inputs import read_inputs, read_rows
 from cbexp.studies.tabular.table import load_table
 
-__all__ = ["evaluate", "load", "read_inputs", "transformer"]
+__all__ = ["evaluate", "load", "read_inputs", "read_rows", "transformer"]
 
 
 def load(config: Config) -> Dataset:

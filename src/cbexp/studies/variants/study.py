@@ -25,7 +25,7 @@ from cbexp.studies.variants.features.extended import ExtendedFeatures
 from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
 from cbexp.studies.variants.features.landscape import Landscape
 from cbexp.studies.variants.features.paper import PaperFeatures
-from cbexp.studies.variants.inputs.batches import variant_batches
+from cbexp.studies.variants.inputs.batches import feature_batch, variant_batches
 from cbexp.studies.variants.sources.additional import PUBLISHED, with_additions
 from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.extra_scores import joining_scores, with_extra_scores
@@ -91,6 +91,10 @@ def _feature_builder(dataset: Dataset, config: Config) -> Transformer:
 
 def read_inputs(request: Request) -> Iterator[Batch]:
     return variant_batches(request)
+
+
+def read_rows(request: Request, table: pd.DataFrame) -> Batch:
+    return feature_batch(request, table)
 
 
 def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:

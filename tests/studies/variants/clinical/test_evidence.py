@@ -130,7 +130,17 @@ def test_impossible_priors_and_ratios_are_refused(prior, ratio):
         Posterior.of(stored(), prior, ratio)
 
 
-def test_an_uncalibrated_model_is_restated_with_a_warning(caplog):
+def test_an_overconfident_models_posterior_is_the_true_probability():
+    rng = np.random.default_rng(0)
+    margins = rng.normal(0, 1.5, 20_000)
+    rows = pd.DataFrame({"label": rng.random(len(margins)) < expit(margins)})
     model = stored()
-    Posterior.of(replace(model, model=replace(model.model, calibrator=Calibrator())), 0.1, None)
-    assert "not calibrated" in caplog.text
+    overconfident = replace(
+        model,
+        model=replace(model.model, calibrator=Calibrator()),
+        training=rows.assign(score=expit(3 * margins)),
+    )
+    restate = Posterior.of(overconfident, None, 2)
+    scores = pd.Series(expit([3.0, -3.0]), index=[0, 2])
+    found = restate(batch(pd.DataFrame(index=scores.index)), scores)["posterior"]
+    assert found.tolist() == pytest.approx(expit(np.array([1, -1]) + np.log(2)), abs=0.01)

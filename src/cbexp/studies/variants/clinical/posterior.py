@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 from cbexp.dataset import Batch
 from cbexp.errors import ConfigError, InputError
 from cbexp.files.columns import numbers, require_column
-from cbexp.model.calibration import Calibrator, log_odds
+from cbexp.model.calibration import CalibrationRule, Calibrator, log_odds
 from cbexp.model.storage import StoredModel
 
 logger = logging.getLogger(__name__)
@@ -24,11 +24,13 @@ class Posterior:
     """Gives the column `posterior`, by Bayes' rule.
 
     Attributes:
+        calibrator: What makes the scores probabilities, which Bayes' rule needs.
         training_share: The share of positives that the model's own scores presume.
         prior: Their share in the user's setting.
         segregation: A likelihood ratio, or the name of the input's column that has each row's.
     """
 
+    calibrator: Calibrator
     training_share: float
     prior: float
     segregation: float | str
@@ -46,17 +48,12 @@ class Posterior:
             raise ConfigError(f"The prior must be above 0 and below 1, got {prior}.")
         if isinstance(segregation, int | float) and not 0 < segregation < np.inf:
             raise ConfigError(f"The segregation ratio must be above 0, got {segregation}.")
-        if stored.model.calibrator == Calibrator():
-            logger.warning(
-                "This model is not calibrated, so `posterior` is as overconfident as its scores "
-                "may be. Train with calibration=sigmoid."
-            )
         share = float(stored.training["label"].mean())
-        return cls(share, prior or share, segregation or 1.0)
+        return cls(_calibrator(stored), share, prior or share, segregation or 1.0)
 
     def __call__(self, batch: Batch, scores: pd.Series) -> pd.DataFrame:
         shift = logit(self.prior) - logit(self.training_share) + np.log(self._ratios(batch))
-        posterior = expit(log_odds(scores.to_numpy()) + shift)
+        posterior = expit(log_odds(self.calibrator(scores.to_numpy())) + shift)
         return pd.DataFrame({"posterior": posterior}, index=scores.index)
 
     def _ratios(self, batch: Batch) -> float | np.ndarray:
@@ -77,3 +74,11 @@ class Posterior:
                 "ratio is above 0; for a LOD score, give 10 to its power."
             )
         return ratios.to_numpy()
+
+
+def _calibrator(stored: StoredModel) -> Calibrator:
+    """None more for a calibrated model. For another, one fitted on its out-of-fold scores."""
+    if stored.model.calibrator != Calibrator():
+        return Calibrator()
+    scored = stored.training.dropna(subset="score")
+    return CalibrationRule("sigmoid").fit(scored["score"].to_numpy(), scored["label"].to_numpy())

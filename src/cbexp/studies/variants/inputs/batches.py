@@ -12,9 +12,12 @@ from cbexp.dataset import TRAIN, Batch, Request
 from cbexp.errors import InputError
 from cbexp.files.columns import find_column, texts
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
+from cbexp.studies.variants.features.extended import ExtendedFeatures
+from cbexp.studies.variants.features.sites import Sites
 from cbexp.studies.variants.genes import PANELS
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.details import (
+    EXON_EDGE,
     described_batch,
     gene_facts,
     joined_coordinates,
@@ -67,6 +70,18 @@ def variant_batches(request: Request) -> Iterator[Batch]:
     from_catalogue = [feature for feature in wanted if feature not in columns]
     stored = catalogue_features(panel)[from_catalogue] if from_catalogue else None
     return _catalogued(pieces, entries, stored, columns, name)
+
+
+def feature_batch(request: Request, table: pd.DataFrame) -> Batch:
+    """A model that reads the variants' names carries their exon edges. No other can know them."""
+    usable = _has_features(table[[name for name in request.inputs if name not in _NAMING]])
+    why = pd.Series(reasons.NO_FEATURES, index=table.index[~usable], dtype="str")
+    rows, edges = table[usable], None
+    builder = getattr(request.transformer, "inner", request.transformer)
+    if isinstance(builder, ExtendedFeatures):
+        at_edge = builder.landscape.at_exon_edge(Sites.of(rows))
+        edges = pd.Series(EXON_EDGE, index=rows.index[at_edge], dtype="str")
+    return Batch(table, table.index, rows, why, no_low_call=edges)
 
 
 def resolved_pieces(
