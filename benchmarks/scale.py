@@ -4,12 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-import numpy as np
-import pandas as pd
+from inputs import labelled_table, saved
 from jobs import CBEXP, scratch_folder
-from scipy.special import expit
 
 ROWS = (10_000, 100_000)
 COLUMNS = 100
@@ -28,15 +25,6 @@ def report(title: str, *overrides: str) -> None:
     print(f"{title:30} {seconds:7.1f} s {gigabytes:6.2f} GB", flush=True)
 
 
-def write_table(n_rows: int) -> Path:
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=(n_rows, COLUMNS)).astype(np.float32)
-    margin = values[:, :10].sum(axis=1) / 2 + values[:, 10] * values[:, 11]
-    table = pd.DataFrame(values).add_prefix("x")
-    table.assign(label=(rng.random(n_rows) < expit(margin)).astype(int)).to_parquet("rows.parquet")
-    return Path("rows.parquet").resolve()
-
-
 def main(overrides: list[str]) -> None:
     for n_cells in CELLS:
         report(f"cart, {n_cells} cells", "algorithm=cart", f"seed=range({n_cells})")
@@ -44,7 +32,7 @@ def main(overrides: list[str]) -> None:
         with scratch_folder():
             table = [
                 "grouping=custom",
-                f"grouping.path={write_table(n_rows)}",
+                f"grouping.path={saved(labelled_table(n_rows, COLUMNS), 'rows.parquet')}",
                 "grouping.label=label",
             ]
             for name in ("adaboost", "xgboost", "lightgbm"):

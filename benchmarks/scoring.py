@@ -9,13 +9,13 @@ import shutil
 import statistics
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
+from inputs import genome
 from jobs import CBEXP, command, measured, scratch_folder
 
 import cbexp
-from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
+from cbexp.studies.variants.sources.catalogue import catalogue_features
 
 OPEN_STORE = "import mlflow; mlflow.MlflowClient('sqlite:///mlruns/mlflow.db').search_experiments()"
 ONE_VARIANT = [*CBEXP, "predict", "KCNQ1:c.947G>C", "--model", "arrhythmia"]
@@ -67,20 +67,16 @@ def in_memory() -> None:
         print(f"  cbexp {title}: {ours * 1e3:.0f} ms, {peer / ours:.0f}x")
 
 
-def write_genome(path: Path, records: int) -> None:
-    """Evenly spaced variants on chromosome 4, and a few that the model scores."""
-    cardiac = catalogue("arrhythmia").sample(CARDIAC_RECORDS, random_state=0).sort_index()
-    line = "{}\t{}\t.\t{}\t{}\t50\tPASS\tDP=31;AF=0.5\tGT:DP\t0/1:31\n".format
-    with path.open("w", encoding="utf-8") as file:
-        file.write("##fileformat=VCFv4.2\n##reference=GRCh37\n")
-        file.write("#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tP1\n")
-        file.writelines(line(4, 30 * at, "A", "G") for at in range(1, records - len(cardiac) + 1))
-        file.writelines(line(*row) for row in cardiac[["CHROM", "POS", "REF", "ALT"]].to_numpy())
-
-
 def large_vcf(records: int, output: str) -> None:
-    write_genome(Path("genome.vcf"), records)
-    words = [*CBEXP, "predict", "genome.vcf", "--model", "arrhythmia", "-o", output]
+    words = [
+        *CBEXP,
+        "predict",
+        genome(records, CARDIAC_RECORDS),
+        "--model",
+        "arrhythmia",
+        "-o",
+        output,
+    ]
     _, status, usage = os.wait4(subprocess.Popen(words).pid, 0)
     if status:
         raise SystemExit("cbexp predict failed.")
