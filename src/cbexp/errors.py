@@ -23,3 +23,7 @@ class StoreError(CbexpError):
 
 class ModelError(CbexpError):
     """A stored model is damaged, untrusted, or no longer gives its recorded scores."""
+
+
+class WriteError(CbexpError, OSError):
+    """A folder cannot be written, or its disk is full."""

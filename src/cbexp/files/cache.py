@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 import platformdirs
 
-from cbexp.files.atomic import atomic_path
+from cbexp.errors import WriteError
+from cbexp.files.checksums import read_sealed, write_sealed
 
 logger = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("CBEXP_CACHE") or platformdirs.user_cache_dir("cbexp"))
+    return Path(os.environ.get("CBEXP_CACHE") or platformdirs.user_cache_dir("cbexp")).expanduser()
+
+
+@contextmanager
+def writing_to_cache() -> Iterator[None]:
+    """Adds the way out to a failed write."""
+    try:
+        yield
+    except WriteError as error:
+        raise WriteError(f"{error} CBEXP_CACHE moves the cache.") from error
 
 
 def cached_table(key: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
@@ -24,14 +36,14 @@ def cached_table(key: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
 
     The key must change whenever the table's sources or the code that builds it do.
     """
-    path = cache_folder() / "tables" / f"{key}.parquet"
+    path = cache_folder() / "tables" / f"{key}.table"
+    # Parquet's own checksums leave out its column names, its types and its pages' headers.
+    if content := read_sealed(path):
+        return pd.read_parquet(io.BytesIO(content))
+    table = build()
     try:
-        return pd.read_parquet(path, page_checksum_verification=True)
-    except (OSError, ValueError):
-        table = build()
-    try:
-        with atomic_path(path) as partial:
-            table.to_parquet(partial, write_page_checksum=True)
-    except OSError as error:
-        logger.warning("Cannot cache %s, so it will be built again next time: %s", path, error)
+        with writing_to_cache():
+            write_sealed(path, table.to_parquet())
+    except WriteError as error:
+        logger.warning("Parsed tables are not kept, so each command parses them anew. %s", error)
     return table

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,10 +11,8 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from cbexp.errors import ConfigError
-from cbexp.files.atomic import atomic_path
-from cbexp.files.cache import cache_folder
-from cbexp.files.checksums import hash_file
+from cbexp.files.cache import cache_folder, writing_to_cache
+from cbexp.files.checksums import hash_file, read_sealed, write_sealed
 
 
 @cache
@@ -23,19 +22,13 @@ def _code_version() -> str:
 
 
 def cached_array(key: object, build: Callable[[], np.ndarray]) -> np.ndarray:
-    """The array stored under the text of `key`, mapped read-only from the user's cache."""
+    """The array stored under the text of `key`, built afresh when it is absent or damaged."""
     digest = hashlib.sha256(f"{_code_version()}{key!r}".encode()).hexdigest()
     path = cache_folder() / "ecg" / digest[:2] / f"{digest[2:]}.npy"
-    try:
-        return np.load(path, mmap_mode="r")
-    except (OSError, ValueError, EOFError):
-        array = build()
-    try:
-        with atomic_path(path) as partial:
-            np.save(partial, array)
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot keep preprocessed ECGs in {path.parents[1]}: {error.strerror}. "
-            "Set CBEXP_CACHE to a folder that can be written and has room."
-        ) from error
+    if content := read_sealed(path):
+        return np.load(io.BytesIO(content))
+    array, buffer = build(), io.BytesIO()
+    np.save(buffer, array)
+    with writing_to_cache():
+        write_sealed(path, buffer.getvalue())
     return array
