@@ -1,6 +1,7 @@
 title: BART
 estimator:
   _target_: cbexp.algorithms.bart.Bart
+needs: [stochtree]
 space:
   k: {choices: [1.0, 2.0, 3.0]}
 max_trials: 4

@@ -19,6 +19,7 @@ import yaml
         ("run data=simulated +algorithm.estimator.nu=-1", "nu must be a number above 0"),
         ("run grouping.path=a.csv", "It needs grouping=custom or grouping=stress_test."),
         ("run compute.address=here", "It needs compute=dask."),
+        ("run data=simulated +algorithm.needs=[no_such]", "pip install no_such"),
         ("run seed=one", "seed must be a whole number"),
         ("run cm", "Cannot read the override 'cm'"),
         ("run seed=1,2", "Use `cbexp sweep`"),

@@ -118,6 +118,7 @@ class Algorithm:
             A name that begins with `transformer.` is set on the study's transformer.
         transformer: Settings of the study's transformer that are not tuned.
         path: A parameter of the space that only truncates a model, so its values come cheaply.
+        needs: Libraries that fitting imports, and that may not be installed.
         seconds_per_fit: The rough cost of one trial on one fold of 350 rows and 72 features.
     """
 
@@ -128,5 +129,6 @@ class Algorithm:
     second_stage: SecondStage | None = None
     transformer: Mapping[str, Any] = field(default_factory=dict)
     path: str | None = None
+    needs: Sequence[str] = ()
     max_rows: int | None = None
     seconds_per_fit: float = 0.02

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from typing import Any, Self
 
 from cbexp.config import build
@@ -60,6 +61,8 @@ class Settings:
     def algorithm(self) -> Algorithm:
         """The algorithm with its estimator made, which imports that estimator's library."""
         name = self.described.name
+        if absent := " ".join(each for each in self.described.needs if not find_spec(each)):
+            raise ConfigError(f"algorithm {name} needs a library: pip install {absent}")
         estimator = build(self.described.estimator, f"algorithm {name}")
         if not any(hasattr(estimator, way) for way in ("predict_proba", "decision_function")):
             raise ConfigError(f"algorithm {name}: {estimator!r} is not a scoring classifier.")
