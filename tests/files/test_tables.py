@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbexp.errors import InputError
-from cbexp.files import tables
-from cbexp.files.columns import find_column, numbers, require_column
+from cbexp.files import limits, tables
+from cbexp.files.columns import find_column, require_column
+from cbexp.files.numbers import numbers
 from cbexp.files.tables import read_chunks, read_table
 
 
@@ -70,7 +71,8 @@ def test_the_sheet_with_the_data_is_read_and_not_its_cover(caplog):
 
 
 def test_chunks_keep_row_numbers(monkeypatch):
-    monkeypatch.setattr(tables, "_CHUNK_CELLS", 4)
+    monkeypatch.setattr(limits, "BATCH_BYTES", 200)
+    monkeypatch.setattr(tables, "_LEAST_ROWS", 1)
     chunks = list(read_chunks(saved("a,b\n" + "".join(f"{i},x\n" for i in range(2, 9)))))
     assert len(chunks) == 4
     assert [int(a) for chunk in chunks for a in chunk["a"]] == list(pd.concat(chunks).index)
@@ -83,7 +85,7 @@ def test_chunks_keep_row_numbers(monkeypatch):
         ("a,b\n1,2\n3,4,5\n6,7\n", "a.csv", "a.csv, row 3: 3 cells under a header of 2"),
         ('a,b\n1,"2\n3,4\n', "a.csv", "row 2: a quotation mark is never closed"),
         ("a,b\né,2\n".encode("cp1252"), "a.csv", "not UTF-8"),
-        ("a,b\n".encode("utf-16-le"), "a.csv", "not UTF-8"),
+        ("a,b\n".encode("utf-16-le"), "a.csv", "Save it as UTF-8"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "a.csv.gz", "Cannot read a.csv.gz"),
         ("a,b\n", "a.xlsx", "as an Excel workbook"),
         ("a,b\n", "a.parquet", "as Parquet"),
@@ -94,10 +96,10 @@ def test_a_broken_file_is_refused_with_its_cause(content, name, message):
         read_table(saved(content, name))
 
 
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_SIZE"])
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_BYTES", "MAX_LINE"])
 def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(tables, limit, 2)
-    with pytest.raises(InputError, match=r"over|limit"):
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(InputError, match="over the limit of 2 "):
         read_table(saved(gzip.compress(b"a,b,c\n" * 9), "a.csv.gz"))
 
 

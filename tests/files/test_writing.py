@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbexp.errors import ConfigError
-from cbexp.files.columns import numbers
 from cbexp.files.formulas import escape, unescape
+from cbexp.files.numbers import numbers
 from cbexp.files.tables import read_table
 from cbexp.files.writing import write_chunks, write_table
 

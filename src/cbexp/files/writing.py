@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import datetime
 import gzip
+import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -11,11 +14,13 @@ from typing import TextIO
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
+from cbexp.files import bgzf, limits
 from cbexp.files.atomic import atomic_path
 from cbexp.files.formulas import escape
 from cbexp.files.text import format_of, is_gzipped
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_575, 16_384, 32_767
+_NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ufffe\uffff]")
 
 
 def write_table(table: pd.DataFrame, path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -36,10 +41,22 @@ def check_output(path: Path, inputs: Iterable[Path] = (), also: Iterable[str] = 
     formats = [*_WRITERS, *also]
     if format_of(path) not in formats or (is_gzipped(path) and format_of(path) in _BINARY):
         raise ConfigError(f"Cannot write {path}: end its name with one of {', '.join(formats)}.")
-    if path.is_dir():
+    # Resolved, because `new/../in.csv` exists only once its folders have been made.
+    target = path.resolve()
+    if target.is_dir():
         raise ConfigError(f"Cannot write {path}: it is a folder.")
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+    if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
         raise ConfigError(f"{path} is an input. Name another file for the output.")
+
+
+def write_lines(lines: Iterable[str], path: Path) -> None:
+    """Write text that genome tools can index if its name ends in `.gz`."""
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        for batch in limits.batches(lines, lambda line: len(line) + limits.CELL_BYTES):
+            data = "\n".join([*batch, ""]).encode()
+            file.write(bgzf.compress(data) if is_gzipped(path) else data)
+        if is_gzipped(path):
+            file.write(bgzf.END)
 
 
 def write_delimited(
@@ -95,42 +112,54 @@ def _write_parquet(chunks: Iterator[pd.DataFrame], path: Path) -> None:
 
 def _write_workbook(chunks: Iterator[pd.DataFrame], path: Path) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
-    table = _within_a_sheet(chunks, path)
+    pieces = _within_a_sheet(chunks, path)
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("results")
     sheet.freeze_panes = "A2"
 
     def cell(value: object) -> object:
-        if not isinstance(value, str):
+        if value is None or _is_native(value):
             return value
-        text = ILLEGAL_CHARACTERS_RE.sub("\ufffd", value)
+        text = _NOT_IN_XML.sub("\ufffd", str(value))
         if not text.startswith(("=", "#")):
             return text
         literal = WriteOnlyCell(sheet, text)
         literal.data_type = "s"
         return literal
 
-    values = table.astype(object).where(table.notna(), None)
-    for row in chain([table.columns], values.itertuples(index=False)):
-        sheet.append([cell(value) for value in row])
+    sheet.append([cell(name) for name in pieces[0].columns])
+    for piece in pieces:
+        for row in piece.astype(object).where(piece.notna(), None).to_numpy().tolist():
+            sheet.append([cell(value) for value in row])
     workbook.save(path)
 
 
-def _within_a_sheet(chunks: Iterator[pd.DataFrame], path: Path) -> pd.DataFrame:
+def _is_native(value: object) -> bool:
+    """A sheet has no infinity and no time zone, so those are written as text."""
+    if isinstance(value, int | float):
+        return math.isfinite(value)
+    return isinstance(value, datetime.date) and getattr(value, "tzinfo", None) is None
+
+
+def _within_a_sheet(chunks: Iterator[pd.DataFrame], path: Path) -> list[pd.DataFrame]:
+    """All are checked first, because writing a full sheet takes minutes."""
     kept, rows = [], 0
     for chunk in chunks:
         rows += len(chunk)
         text = chunk.select_dtypes("str")
-        too_long = any((text[name].str.len() > _CELL_LENGTH).any() for name in text)
-        if rows > _SHEET_ROWS or chunk.shape[1] > _SHEET_COLUMNS or too_long:
-            raise InputError(
-                f"{path.name}: a sheet holds {_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and "
-                f"{_CELL_LENGTH:,} characters a cell, and this table needs more. Write .csv."
-            )
+        longest = max((column.str.len().fillna(0).max() for _, column in text.items()), default=0)
+        for found, limit, unit in (
+            (rows, _SHEET_ROWS, "rows"),
+            (chunk.shape[1], _SHEET_COLUMNS, "columns"),
+            (rows * chunk.shape[1], limits.MAX_SHEET_CELLS, "cells"),
+            (longest, _CELL_LENGTH, "characters a cell"),
+        ):
+            if found > limit:
+                raise InputError(f"{path.name}: a sheet holds up to {limit:,} {unit}. Write .csv.")
         kept.append(chunk)
-    return pd.concat(kept)
+    return kept
 
 
 _WRITERS: dict[str, Callable[[Iterator[pd.DataFrame], Path], None]] = {

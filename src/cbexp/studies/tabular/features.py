@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.files.columns import parse_numbers, texts
+from cbexp.files.columns import texts
+from cbexp.files.numbers import parse_numbers
 from cbexp.model.scaling import Standardiser
 from cbexp.studies.tabular.leaks import is_identifier
 from cbexp.studies.tabular.roles import Roles, describes_variant

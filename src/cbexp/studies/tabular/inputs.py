@@ -9,7 +9,8 @@ import pandas as pd
 
 from cbexp.dataset import Batch, Request
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column, parse_numbers, texts
+from cbexp.files.columns import find_column, texts
+from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_chunks
 from cbexp.studies.tabular.features import categories, levels_of
 from cbexp.studies.tabular.roles import NOT_ANNOTATED

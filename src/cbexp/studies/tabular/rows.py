@@ -10,7 +10,8 @@ import pandas as pd
 
 from cbexp.dataset import HOLDOUT, NUMBERED, TRAIN, Comparator, Config
 from cbexp.errors import InputError
-from cbexp.files.columns import numbers, texts
+from cbexp.files.columns import texts
+from cbexp.files.numbers import numbers
 from cbexp.studies.tabular.accounting import LeftOut
 from cbexp.studies.tabular.labels import CONFLICTING, UNCERTAIN, conflicting, read_labels
 from cbexp.studies.tabular.roles import NOT_ANNOTATED, Roles, metric_name

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import column_key, find_column, parse_numbers, texts
+from cbexp.files.columns import column_key, find_column, texts
+from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_table
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, KNOWN, MEASURES, WORDS
 

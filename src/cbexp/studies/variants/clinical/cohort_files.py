@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column, numbers, require_column, texts
+from cbexp.files.columns import find_column, require_column, texts
+from cbexp.files.numbers import numbers
 from cbexp.files.tables import read_table
 from cbexp.model.thresholds import ThresholdRule, Thresholds
 from cbexp.studies.variants.clinical.outcomes import GENOTYPE_NEGATIVE, with_genotype_negative

@@ -12,7 +12,8 @@ from scipy.special import expit, logit
 
 from cbexp.dataset import Batch
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import numbers, require_column
+from cbexp.files.columns import require_column
+from cbexp.files.numbers import numbers
 from cbexp.model.calibration import CalibrationRule, Calibrator, log_odds
 from cbexp.model.storage import StoredModel
 

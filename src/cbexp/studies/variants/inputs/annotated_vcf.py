@@ -12,8 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError
-from cbexp.files.atomic import atomic_path
-from cbexp.files.bgzf import write_lines
+from cbexp.files.writing import write_lines
 from cbexp.studies.variants.inputs.builds import BUILDS, GRCH37
 from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf
 
@@ -41,8 +40,7 @@ def write_vcf(
     else:
         placed = [name for name in BUILDS if _places(first, name).notna().all()]
         lines = _sites(results, ours, build or [*placed, GRCH37][0])
-    with atomic_path(path) as partial:
-        write_lines(lines, partial)
+    write_lines(lines, path)
 
 
 def _reported(results: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.files.columns import find_column, numbers
+from cbexp.files.columns import find_column
+from cbexp.files.numbers import numbers
 from cbexp.studies.variants.genes import GENES
 
 # Letter case, hyphens and underscores are ignored anyway. A new version of a tool is no alias.

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from cbexp.files.columns import find_column, parse_numbers, texts
+from cbexp.files.columns import find_column, texts
+from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_chunks
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.builds import named_build

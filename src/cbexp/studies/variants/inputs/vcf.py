@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.files.columns import parse_numbers
+from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import is_text
 from cbexp.files.text import format_of, read_lines
 from cbexp.studies.variants.inputs import reasons

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import numbers, require_column, texts
+from cbexp.files.columns import require_column, texts
+from cbexp.files.numbers import numbers
 from cbexp.files.tables import read_table
 from cbexp.studies.variants.inputs.names import AMINO_ACIDS
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import TRAIN, Config, Dataset, Transformer
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import numbers, parse_numbers
+from cbexp.files.numbers import numbers, parse_numbers
 from cbexp.studies.tabular.leaks import is_identifier, leak
 from cbexp.studies.tabular.roles import (
     ENGINE_COLUMNS,
