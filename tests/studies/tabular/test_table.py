@@ -56,7 +56,8 @@ def test_uncertain_and_conflicting_rows_are_named_and_left_out(table, caplog):
     assert len(dataset.frame) == ROWS - 4
     assert dataset.tables["excluded"]["id"].tolist() == ["a", "b", "c", "c"]
     assert "2 with an uncertain or missing label (a, b)" in caplog.text
-    assert "2 with conflicting labels (c)" in dataset.notes["rows"]
+    assert "2 with conflicting labels (c)" in caplog.text
+    assert "2 with conflicting labels." in dataset.notes["rows"]
     assert dataset.call_names[0] == "benign"
 
 
