@@ -26,6 +26,7 @@ from unittest import mock
 import inputs
 import large_store
 import requests
+from joblib.externals.loky import get_reusable_executor
 from jobs import CBEXP
 from meter import Usage, metered
 
@@ -127,8 +128,10 @@ def training(name: str, size: int) -> Job:
         return Job(
             f"{2 * size} cells, all cores", [name, *overrides], partial(cbexp.sweep, overrides)
         )
-    rows = {"run": 2000, "ablate": 300}[name] * size
-    overrides = own_table(rows) + ["ablation=learning_curve"] * (name == "ablate")
+    rows = {"run": 1000, "ablate": 200}[name] * size
+    overrides = own_table(rows) + ["ablation=learning_curve", "search.trials=2"] * (
+        name == "ablate"
+    )
     return Job(f"{rows:,} rows", [name, *overrides], partial(getattr(cbexp, name), overrides))
 
 
@@ -257,6 +260,7 @@ def time_command(job: Job) -> Usage:
 def time_call(job: Job) -> Usage:
     with mock.patch.dict(os.environ, job.environment), metered() as usage:
         job.call()
+        get_reusable_executor().shutdown()  # Or its workers' time would count against a later job.
     return usage
 
 

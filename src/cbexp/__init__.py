@@ -14,7 +14,7 @@ _API = {
     "fetch_data": "data",
     "importance": "ablate",
     "load_model": "models",
-    "model_card": "history",
+    "model_card": "card",
     "models": "history",
     "predict": "predict",
     "promote": "promote",

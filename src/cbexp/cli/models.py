@@ -15,9 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     from cbexp.report.registry import history_views
-    from cbexp.workflows.history import model_card, models
+    from cbexp.workflows.history import models
 
     if arguments.card:
+        from cbexp.workflows.card import model_card  # It loads scikit-learn.
+
         print(model_card(arguments.card), end="")
         return 0
     table = models(arguments.name)

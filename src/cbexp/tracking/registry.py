@@ -15,7 +15,7 @@ from mlflow.exceptions import MlflowException
 from cbexp.errors import StoreError
 from cbexp.tracking import liveness
 from cbexp.tracking.records import CHALLENGER, CHAMPION, MODEL_ARTIFACT, RunRecord
-from cbexp.tracking.store import Store
+from cbexp.tracking.store import Store, every_page
 
 PROMOTED, FORCED, REFUSED, ROLLED_BACK = "promoted", "forced", "refused", "rolled back"
 _EVENT, _PENDING = "cbexp.event.", "cbexp.pending"
@@ -103,12 +103,8 @@ class Registry:
         raise StoreError(f"No model is registered as '{name}'. The registered ones are: {known}.")
 
     def all(self) -> list[RegisteredModel]:
-        models, token = [], None
-        while True:
-            page = self.store.client.search_registered_models(page_token=token)
-            models += [model for model in map(RegisteredModel.of, page) if model.history]
-            if not (token := page.token):
-                return models
+        models = map(RegisteredModel.of, every_page(self.store.client.search_registered_models))
+        return [model for model in models if model.history]
 
     def run_of(self, name: str, version: int) -> RunRecord:
         try:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from cbexp.errors import StoreError
 from cbexp.files.formulas import unescape
 from cbexp.tracking import embedded
+from cbexp.tracking.bulk import read_runs
 from cbexp.tracking.location import Location, store_location
 from cbexp.tracking.records import (
     FORMAT_TAG,
@@ -38,6 +39,7 @@ EXPERIMENTS = {False: "cbexp", True: "cbexp-simulated"}
 """By whether the data is simulated."""
 # Without it, the MLflow UI opens on its pages for language models.
 _OPEN_ON_RUNS = {"mlflow.experimentKind": "custom_model_development"}
+_PAGE_SIZE = 1000
 
 
 @contextmanager
@@ -61,6 +63,13 @@ def open_store(*, create: bool = False) -> Iterator[Store]:
 def _lock(location: Location) -> FileLock:
     location.folder.mkdir(parents=True, exist_ok=True)
     return FileLock(location.folder / "store.lock")
+
+
+def every_page(search: Callable[..., Any]) -> Iterator[Any]:
+    """All results of one of MLflow's searches, which otherwise stop at their first page."""
+    yield from (page := search(max_results=_PAGE_SIZE))
+    while page.token:
+        yield from (page := search(max_results=_PAGE_SIZE, page_token=page.token))
 
 
 @dataclass
@@ -101,25 +110,33 @@ class Store:
             )
         return experiment.experiment_id
 
+    @property
+    def _experiment_ids(self) -> list[str]:
+        return [experiment.experiment_id for experiment in self._experiments.values()]
+
     def search(
         self, condition: str, limit: int | None = None, order: str = "attributes.start_time"
     ) -> list[RunRecord]:
         """All runs that meet an MLflow filter, newest first."""
-        ids = [experiment.experiment_id for experiment in self._experiments.values()]
-        records: list[RunRecord] = []
-        token = None
-        while ids:
-            page = self.client.search_runs(
-                ids,
-                condition,
-                max_results=limit or 1000,
-                order_by=[f"{order} DESC"],
-                page_token=token,
-            )
-            records += map(RunRecord.of, page)
-            if limit or not (token := page.token):
-                break
-        return records
+        if not self._experiment_ids:
+            return []
+        search = partial(
+            self.client.search_runs, self._experiment_ids, condition, order_by=[f"{order} DESC"]
+        )
+        return list(map(RunRecord.of, search(max_results=limit) if limit else every_page(search)))
+
+    def having(
+        self, tags: Mapping[str, str], params: Mapping[str, str] | None = None
+    ) -> list[RunRecord]:
+        """All runs that have these tags and params, newest first. It is quick for thousands."""
+        if self.location.database:
+            return read_runs(self.location.database, self._experiment_ids, tags, params or {})
+        conditions = [
+            f"{kind}.`{key}` = '{value}'"
+            for kind, wanted in (("tags", tags), ("params", params or {}))
+            for key, value in wanted.items()
+        ]
+        return self.search(" AND ".join(conditions))
 
     def get(self, run_id: str) -> RunRecord:
         return RunRecord.of(self.client.get_run(run_id))
@@ -142,7 +159,7 @@ class Store:
         """A sweep's runs in the order of its cells, or else the run itself."""
         if record.tags.get(KIND) == RUN:
             return [record]
-        children = self.search(f"tags.`{PARENT}` = '{record.run_id}'")
+        children = self.having({PARENT: record.run_id})
         return sorted(children, key=lambda child: child.position)
 
     @contextmanager

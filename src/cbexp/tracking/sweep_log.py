@@ -126,7 +126,7 @@ def _claim(
     identity = {records.KIND: records.SWEEP, records.FINGERPRINT: fingerprint}
     owned = {**identity, **liveness.owner_tags(), "simulated": simulated, **tags}
     owned[records.LAUNCHED] = datetime.now(UTC).isoformat(timespec="microseconds")
-    same = store.search(" AND ".join(f"tags.`{key}` = '{tag}'" for key, tag in identity.items()))
+    same = store.having(identity)
     unfinished = [sweep for sweep in same if sweep.status in (records.KILLED, records.FAILED)]
     if not unfinished:
         texts = {key: _text(value) for key, value in owned.items()}

@@ -13,7 +13,7 @@ from cbexp.errors import ConfigError, InputError
 from cbexp.files.atomic import atomic_path
 from cbexp.files.checksums import write_checksums
 from cbexp.model.storage import ABOUT, CHAIN, TRAINING, StoredModel, pack_model
-from cbexp.workflows.history import model_card
+from cbexp.workflows.card import model_card
 from cbexp.workflows.models import load_model, model_folder
 from cbexp.workflows.predict import Prediction
 

@@ -7,11 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from cbexp.report import card
-from cbexp.report.registry import history_views
 from cbexp.tracking.registry import CHAMPION, Event, RegisteredModel, Registry
 from cbexp.tracking.store import open_store
-from cbexp.workflows.models import find_model, load_run_model
 
 
 def models(name: str | None = None) -> pd.DataFrame:
@@ -38,16 +35,3 @@ def _history(registry: Registry, model: RegisteredModel) -> list[dict[str, Any]]
             moved = {"action": "set outside cbexp", "run_id": run.run_id, "gates": []}
             rows.append({"model": model.name, "alias": alias, "version": version, **moved})
     return rows
-
-
-def model_card(spec: str) -> str:
-    """The card of a run or, followed by the decisions about it, of a version, in Markdown."""
-    with open_store() as store:
-        run, version = find_model(store, spec)
-        predictions = store.read_table(run, "predictions.csv")
-        text = card.model_card(load_run_model(store, run), run, predictions)
-    if version is None:
-        return text
-    events = models(version.rpartition("/")[0])
-    _, *decisions = history_views(events[events["run_id"] == run.run_id])
-    return text + "".join(f"\n{view.as_markdown()}\n" for view in decisions)

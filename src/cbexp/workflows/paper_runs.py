@@ -8,13 +8,11 @@ from cbexp.config import expand
 from cbexp.dataset import Config
 from cbexp.studies.variants.reproduction import own_runs
 from cbexp.studies.variants.reproduction.checks import Cell, Found
-from cbexp.tracking.records import FINISHED, RunRecord
+from cbexp.tracking.records import FINISHED
 from cbexp.tracking.store import Store, open_store
 
-_AS_IN_THE_PAPER = (
-    f"attributes.status = '{FINISHED}' AND tags.study = 'variants' AND tags.simulated = 'false' "
-    "AND params.features = 'paper' AND params.thresholds = 'fixed'"
-)
+_TAGS = {"study": "variants", "simulated": "false"}
+_PARAMS = {"features": "paper", "thresholds": "fixed"}
 _SPLITS = ("file", "stratified")
 # A run that differs in the first answers another question; in the second, the same one otherwise.
 _MUST_AGREE = ("grouping", "features", "training")
@@ -24,22 +22,16 @@ _NOT_OF_THE_MODEL = ("seen", "selection", "gates", "paper", "title", "seconds_pe
 
 def refitted_figures() -> dict[Cell, Found]:
     with open_store() as store:
-        runs = [run for run in store.search(_AS_IN_THE_PAPER) if run.params["split"] in _SPLITS]
-        # The sort is stable, so the newest of equals comes first.
-        runs.sort(key=lambda run: (run.params["search"] != "paper", "holdout.n" not in run.metrics))
-        return dict(own_runs.figures(cache(partial(_nearest, store, runs))))
+        return dict(own_runs.figures(cache(partial(_nearest, store))))
 
 
-def _nearest(
-    store: Store, runs: list[RunRecord], grouping: str, algorithm: str
-) -> own_runs.OwnRun | None:
-    own = [
-        run
-        for run in runs
-        if (run.params["grouping"], run.params["algorithm"]) == (grouping, algorithm)
-    ]
+def _nearest(store: Store, grouping: str, algorithm: str) -> own_runs.OwnRun | None:
+    found = store.having(_TAGS, _PARAMS | {"grouping": grouping, "algorithm": algorithm})
+    own = [run for run in found if run.status == FINISHED and run.params["split"] in _SPLITS]
     if not own:
         return None
+    # The sort is stable, so the newest of equals comes first.
+    own.sort(key=lambda run: (run.params["search"] != "paper", "holdout.n" not in run.metrics))
     paper = expand([f"grouping={grouping}", f"algorithm={algorithm}", "search=paper"])[0].values
     for run in own:
         config = store.read_config(run)
