@@ -64,7 +64,7 @@ def test_sweeps_and_promotions_work_through_a_real_server(project, monkeypatch):
         holders = []
 
         def hold(_):
-            with open_store() as store, Registry(store)._lease():
+            with open_store() as store, Registry(store).exclusive():
                 holders.append(1)
                 store.find(None)
                 return holders.pop() + len(holders)

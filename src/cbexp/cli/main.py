@@ -32,6 +32,7 @@ COMMANDS = {
     "ui": ("ui", "open the MLflow UI on this machine"),
 }
 BAD_INPUT = 2
+_RESUMABLE = ("run", "sweep", "ablate", "data")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,19 +53,30 @@ def main(argv: Sequence[str] | None = None) -> int:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with reporting():
-            return command.main(arguments)
-    except BrokenPipeError:
-        # The reader, such as `head`, has all it wants. Python would complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            status = command.main(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+        _drop_unwritable_output()
         return 0
     except (CbexpError, OSError) as error:
+        _drop_unwritable_output()
         print(f"cbexp: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        print("cbexp: stopped. The same command goes on from what was finished.", file=sys.stderr)
+        advice = " The same command goes on from what was finished." * (name in _RESUMABLE)
+        print(f"cbexp: stopped.{advice}", file=sys.stderr)
         return 128 + signal.SIGINT
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would otherwise try again at exit, and complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _collect_garbage_rarely() -> None:

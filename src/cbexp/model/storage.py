@@ -77,7 +77,10 @@ def load_model(folder: Path, parts: Parts) -> StoredModel:
 def _read_about(folder: Path) -> dict[str, Any]:
     changed = checksums.changed_files(folder, [ABOUT, CHAIN, TRAINING])
     if changed:
-        raise ModelError(f"{changed[0]} does not match its checksum, so it was changed or damaged")
+        raise ModelError(
+            f"{changed[0]} does not match its checksum, so it was changed or damaged. Restore it "
+            "from a backup, or train it again"
+        )
     about = json.loads((folder / ABOUT).read_text(encoding="utf-8"))
     if about["format_version"] > FORMAT_VERSION:
         raise ModelError(

@@ -11,11 +11,11 @@ from functools import cached_property
 import pandas as pd
 
 from cbexp.dataset import HOLDOUT, Comparator, first_repeat
-from cbexp.errors import StoreError
 from cbexp.report.comparison import comparison_table
 from cbexp.report.leads import Lead
 from cbexp.search.predictions import CV
 from cbexp.stats.metrics import mean_over_runs
+from cbexp.tracking.artifacts import MissingArtifactError
 from cbexp.tracking.records import REFERENCE, RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store
 from cbexp.tracking.sweep_log import legal_key
@@ -87,7 +87,7 @@ class Results:
         """A logged table by the stem of its file. It is empty if the run has no such file."""
         try:
             return self._read(run, name)
-        except StoreError:
+        except MissingArtifactError:
             return pd.DataFrame()
 
     def predictions(self, run: RunRecord) -> pd.DataFrame:

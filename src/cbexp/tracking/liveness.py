@@ -1,37 +1,64 @@
-"""Tells a running sweep from one whose process died without closing it."""
+"""Tells what a living command holds from what a dead one left behind."""
 
 from __future__ import annotations
 
+import os
 import socket
 import threading
 import time
+import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import psutil
-from mlflow.exceptions import MlflowException
 
+from cbexp.tracking.failures import STORE_FAILURES
 from cbexp.tracking.records import KILLED, KIND, PARENT, SWEEP
 from cbexp.tracking.store import Store
 
 _HOST, _PID, _BORN, _HEARTBEAT = "cbexp.host", "cbexp.pid", "cbexp.born", "cbexp.heartbeat"
+CLAIM = "cbexp.claim"
 _BEAT_SECONDS, _SILENCE_SECONDS = 60, 600
 
+_open_claims: set[str] = set()
 
-def owner_tags() -> dict[str, str]:
-    process = psutil.Process()
-    return {
-        _HOST: socket.gethostname(),
-        _PID: str(process.pid),
-        _BORN: str(process.create_time()),
-        _HEARTBEAT: str(time.time()),
-    }
+
+@contextmanager
+def ownership() -> Iterator[dict[str, str]]:
+    """Tags that name this process as an owner, for as long as the context lasts."""
+    process, claim = psutil.Process(), uuid.uuid4().hex
+    _open_claims.add(claim)
+    try:
+        yield {
+            _HOST: socket.gethostname(),
+            _PID: str(process.pid),
+            _BORN: str(process.create_time()),
+            CLAIM: claim,
+            **pulse(),
+        }
+    finally:
+        _open_claims.remove(claim)
+
+
+def pulse() -> dict[str, str]:
+    return {_HEARTBEAT: str(time.time())}
+
+
+def describe(owner: Mapping[str, str]) -> str:
+    return f"process {owner[_PID]} on {owner[_HOST]}"
+
+
+def is_silent(owner: Mapping[str, str]) -> bool:
+    return time.time() - float(owner[_HEARTBEAT]) > _SILENCE_SECONDS
 
 
 def is_alive(owner: Mapping[str, str]) -> bool:
     """On another machine, only its heartbeat can tell."""
     if owner[_HOST] != socket.gethostname():
-        return time.time() - float(owner[_HEARTBEAT]) < _SILENCE_SECONDS
+        return not is_silent(owner)
+    # A notebook outlives a call that could not reach the store to close what it had opened.
+    if int(owner[_PID]) == os.getpid():
+        return owner.get(CLAIM) in _open_claims
     try:
         process = psutil.Process(int(owner[_PID]))
         # The birth time tells the owner from a later process that was given its number.
@@ -55,7 +82,7 @@ def heartbeat(store: Store, run_id: str) -> Iterator[None]:
 
     def beat() -> None:
         while not stop.wait(_BEAT_SECONDS):
-            with suppress(MlflowException):
+            with suppress(*STORE_FAILURES):
                 store.client.set_tag(run_id, _HEARTBEAT, time.time())
 
     threading.Thread(target=beat, daemon=True).start()

@@ -12,6 +12,7 @@ FINGERPRINT = "cbexp.fingerprint"
 POSITION = "cbexp.position"
 REFERENCE = "cbexp.reference"
 LAUNCHED = "cbexp.launched"
+CELL_COUNT = "cbexp.cells"
 MODEL_ARTIFACT = "model"
 STORED_MODEL = f"{MODEL_ARTIFACT}/data/cbexp"
 """Where cbexp's own folder lies inside the MLflow model."""
@@ -49,6 +50,11 @@ class RunRecord:
     def position(self) -> int:
         """Its place among the cells of its sweep."""
         return int(self.tags.get(POSITION, 0))
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether all of it is logged, as a success or as a failure."""
+        return self.status in (FINISHED, FAILED)
 
     @property
     def simulated(self) -> bool:

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+import zlib
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from mlflow.exceptions import MlflowException
 
 from cbexp.errors import StoreError
-from cbexp.tracking import liveness
+from cbexp.tracking.artifacts import Artifacts
+from cbexp.tracking.embedded import locked
+from cbexp.tracking.lease import lease
 from cbexp.tracking.records import CHALLENGER, CHAMPION, MODEL_ARTIFACT, RunRecord
 from cbexp.tracking.store import Store, every_page
 
+logger = logging.getLogger(__name__)
+
 PROMOTED, FORCED, REFUSED, ROLLED_BACK = "promoted", "forced", "refused", "rolled back"
 _EVENT, _PENDING = "cbexp.event.", "cbexp.pending"
-_LOCK_MODEL = "cbexp-promotion-in-progress"
+_LEASE = "cbexp-promotion-in-progress"
 _DESCRIPTION_LIMIT = 5000
 
 
@@ -57,14 +61,14 @@ class RegisteredModel:
     def of(cls, model: Any) -> RegisteredModel:
         aliases = {alias: int(version) for alias, version in model.aliases.items()}
         events = {key: tag for key, tag in model.tags.items() if key.startswith(_EVENT)}
-        # A writer that was killed leaves its event pending. It counts if the alias did move.
-        if _PENDING in model.tags:
-            key, event = json.loads(model.tags[_PENDING])
-            if aliases.get(Event(**event).alias) == event["version"]:
-                events[key] = json.dumps(event)
-        return cls(
-            model.name, aliases, [Event(**json.loads(events[key])) for key in sorted(events)]
-        )
+        history = []
+        for key, text in sorted((events | _happened(model)).items()):
+            _, _, checksum = key.removeprefix(_EVENT).partition(".")
+            if checksum in ("", _checksum(text)):
+                history.append(Event(**json.loads(text)))
+            else:
+                logger.warning("%s's decision %s is damaged, and is left out.", model.name, key)
+        return cls(model.name, aliases, history)
 
     def last_champion(self) -> int | None:
         """The champion that the present one replaced, skipping any that were rolled back."""
@@ -77,6 +81,19 @@ class RegisteredModel:
                 line = line[:-1] if event.action == ROLLED_BACK else [*line, event.version]
         earlier = line[:-1] if line[-1:] == [self.aliases.get(CHAMPION)] else line
         return earlier[-1] if earlier else None
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"
+
+
+def _happened(model: Any) -> dict[str, str]:
+    """The pending event as a tag, if its alias has moved."""
+    if _PENDING not in model.tags:
+        return {}
+    key, event = json.loads(model.tags[_PENDING])
+    has_moved = int(model.aliases.get(Event(**event).alias, 0)) == event["version"]
+    return {key: json.dumps(event)} if has_moved else {}
 
 
 def model_name(grouping: str) -> str:
@@ -125,8 +142,8 @@ class Registry:
         for version in client.search_model_versions(f"run_id = '{run.run_id}'"):
             if version.name == name:
                 return int(version.version)
-        client.log_text(run.run_id, card, "model_card.md")
-        source = f"{client.get_run(run.run_id).info.artifact_uri}/{MODEL_ARTIFACT}"
+        Artifacts(self.store.location, run.artifact_uri).add_text("model_card.md", card)
+        source = f"{run.artifact_uri}/{MODEL_ARTIFACT}"
         description = card[:_DESCRIPTION_LIMIT]
         return int(
             client.create_model_version(name, source, run.run_id, description=description).version
@@ -134,41 +151,26 @@ class Registry:
 
     def record(self, name: str, event: Event) -> None:
         """Move the event's alias and add it to the history. A kill leaves both or neither."""
-        client, model = self.store.client, self.require(name)
-        *earlier, key = (f"{_EVENT}{number:06}" for number in range(len(model.history) + 1))
-        if earlier:  # It may still be only pending.
-            client.set_registered_model_tag(
-                name, earlier[-1], json.dumps(asdict(model.history[-1]))
-            )
+        client = self.store.client
+        self.settle(name)
+        number = sum(key.startswith(_EVENT) for key in client.get_registered_model(name).tags)
+        key = f"{_EVENT}{number:06}.{_checksum(json.dumps(asdict(event)))}"
         client.set_registered_model_tag(name, _PENDING, json.dumps([key, asdict(event)]))
         client.set_registered_model_alias(name, event.alias, str(event.version))
-        client.set_registered_model_tag(name, key, json.dumps(asdict(event)))
-        client.delete_registered_model_tag(name, _PENDING)
-        if event.alias == CHAMPION and model.aliases.get(CHALLENGER) == event.version:
-            client.delete_registered_model_alias(name, CHALLENGER)
+        self.settle(name)
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """One promotion or rollback at a time, so that each is judged against the true champion."""
-        with self.store.lock(), nullcontext() if self.store.location.database else self._lease():
-            yield
-
-    @contextmanager
-    def _lease(self) -> Iterator[None]:
-        """Users of a server share no file to lock, but only one can create a given name."""
+    def settle(self, name: str) -> None:
+        """Finish or drop the pending event, which may be that of a writer that was killed."""
         client = self.store.client
-        while True:
-            try:
-                client.create_registered_model(_LOCK_MODEL, liveness.owner_tags())
-                break
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                    raise
-            for holder in client.search_registered_models(f"name = '{_LOCK_MODEL}'"):
-                if not liveness.is_alive(holder.tags):
-                    client.delete_registered_model(_LOCK_MODEL)
-            time.sleep(0.2)
-        try:
-            yield
-        finally:
-            client.delete_registered_model(_LOCK_MODEL)
+        model = client.get_registered_model(name)
+        for key, text in _happened(model).items():
+            client.set_registered_model_tag(name, key, text)
+            if model.aliases.get(CHALLENGER) == model.aliases.get(CHAMPION):
+                client.delete_registered_model_alias(name, CHALLENGER)
+        if _PENDING in model.tags:
+            client.delete_registered_model_tag(name, _PENDING)
+
+    def exclusive(self) -> AbstractContextManager[None]:
+        """One promotion or rollback at a time, so that each is judged against the true champion."""
+        location = self.store.location
+        return locked(location.folder) if location.database else lease(self.store.client, _LEASE)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,16 +11,15 @@ from typing import Any
 
 import pandas as pd
 import yaml
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-from sqlalchemy.exc import SQLAlchemyError
 
 from cbexp.errors import StoreError
 from cbexp.files.formulas import unescape
-from cbexp.tracking import embedded
+from cbexp.tracking import embedded, seal
+from cbexp.tracking.artifacts import Artifacts, MissingArtifactError
 from cbexp.tracking.bulk import read_runs
+from cbexp.tracking.failures import STORE_FAILURES, explained
 from cbexp.tracking.location import Location, store_location
 from cbexp.tracking.records import (
     FORMAT_TAG,
@@ -48,21 +45,10 @@ def open_store(*, create: bool = False) -> Iterator[Store]:
     location = store_location()
     try:
         if location.database:
-            if not create and not location.database.exists():
-                raise StoreError(f"There is no store at {location.database}. Run a sweep first.")
-            with _lock(location):
-                if not location.database.exists():
-                    embedded.create_database(location.database, location.artifacts)
-                embedded.follow_move(location.database, location.artifacts)
+            embedded.prepare(location.database, location.artifacts, create=create)
         yield Store(MlflowClient(location.uri, location.uri), location)
-    except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
-        cause = str(error).splitlines()[0]
-        raise StoreError(f"The MLflow store {location.name} cannot be used: {cause}") from error
-
-
-def _lock(location: Location) -> FileLock:
-    location.folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(location.folder / "store.lock")
+    except STORE_FAILURES as error:
+        raise explained(error, location) from error
 
 
 def every_page(search: Callable[..., Any]) -> Iterator[Any]:
@@ -76,10 +62,6 @@ def every_page(search: Callable[..., Any]) -> Iterator[Any]:
 class Store:
     client: MlflowClient
     location: Location
-
-    def lock(self) -> FileLock:
-        """Excludes the other commands that use this folder. The system frees it if we die."""
-        return _lock(self.location)
 
     @cached_property
     def _experiments(self) -> dict[bool, Any]:
@@ -123,14 +105,16 @@ class Store:
         search = partial(
             self.client.search_runs, self._experiment_ids, condition, order_by=[f"{order} DESC"]
         )
-        return list(map(RunRecord.of, search(max_results=limit) if limit else every_page(search)))
+        found = search(max_results=limit) if limit else every_page(search)
+        return [seal.verified(self.location, RunRecord.of(run)) for run in found]
 
     def having(
         self, tags: Mapping[str, str], params: Mapping[str, str] | None = None
     ) -> list[RunRecord]:
         """All runs that have these tags and params, newest first. It is quick for thousands."""
         if self.location.database:
-            return read_runs(self.location.database, self._experiment_ids, tags, params or {})
+            found = read_runs(self.location.database, self._experiment_ids, tags, params or {})
+            return [seal.verified(self.location, run) for run in found]
         conditions = [
             f"{kind}.`{key}` = '{value}'"
             for kind, wanted in (("tags", tags), ("params", params or {}))
@@ -139,7 +123,7 @@ class Store:
         return self.search(" AND ".join(conditions))
 
     def get(self, run_id: str) -> RunRecord:
-        return RunRecord.of(self.client.get_run(run_id))
+        return seal.verified(self.location, RunRecord.of(self.client.get_run(run_id)))
 
     def find(self, prefix: str | None) -> RunRecord:
         """The sweep or run whose id begins so or, without a prefix, the latest sweep."""
@@ -165,13 +149,14 @@ class Store:
     @contextmanager
     def artifact(self, record: RunRecord, name: str) -> Iterator[Path]:
         """A run's file or folder, for as long as the context lasts."""
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                files = get_artifact_repository(record.artifact_uri, self.location.uri)
-                path = files.download_artifacts(name, scratch)
-            except (MlflowException, OSError) as error:
-                raise StoreError(f"Run {record.run_id} has no readable {name}.") from error
-            yield Path(path)
+        try:
+            with Artifacts(self.location, record.artifact_uri).open(name) as path:
+                seal.check_file(record, name, path)
+                yield path
+        except MissingArtifactError as error:
+            if name in seal.file_hashes(record):
+                raise seal.damaged(record, name) from error
+            raise
 
     def read_table(self, record: RunRecord, name: str) -> pd.DataFrame:
         """One of a run's CSV files, such as `predictions.csv`."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,9 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Metric, Param, RunTag
-from mlflow.exceptions import MlflowException
 
-from cbexp.tracking import liveness, records
+from cbexp.files.atomic import scratch_folder
+from cbexp.tracking import liveness, records, seal
+from cbexp.tracking.artifacts import Artifacts
+from cbexp.tracking.embedded import locked
+from cbexp.tracking.failures import STORE_FAILURES, is_outage
 from cbexp.tracking.records import RunRecord
 from cbexp.tracking.store import Store
 
@@ -36,24 +38,36 @@ def legal_key(key: str) -> str:
     return re.sub(r"[^\w .-]", "_", key)[:250]
 
 
-def _text(value: Any) -> str:
-    return (str(value).lower() if isinstance(value, bool) else str(value))[:5000]
+def _texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        legal_key(key): (str(value).lower() if isinstance(value, bool) else str(value))[:5000]
+        for key, value in values.items()
+    }
+
+
+def _set_tags(store: Store, run_id: str, tags: Mapping[str, Any]) -> None:
+    store.client.log_batch(run_id, tags=[RunTag(*tag) for tag in _texts(tags).items()])
 
 
 @contextmanager
-def writing(store: Store, run_id: str) -> Iterator[Entry]:
-    with tempfile.TemporaryDirectory() as scratch:
-        entry = Entry(run_id, Path(scratch))
+def writing(store: Store, run: RunRecord) -> Iterator[Entry]:
+    with scratch_folder() as scratch:
+        entry = Entry(run.run_id, scratch)
         yield entry
-        if any(entry.folder.iterdir()):
-            store.client.log_artifacts(run_id, scratch)
+        Artifacts(store.location, run.artifact_uri).add(scratch)
     now = int(time.time() * 1000)
     store.client.log_batch(
-        run_id,
+        run.run_id,
         metrics=[Metric(legal_key(key), value, now, 0) for key, value in entry.metrics.items()],
-        params=[Param(legal_key(key), _text(value)) for key, value in entry.params.items()],
-        tags=[RunTag(legal_key(key), _text(value)) for key, value in entry.tags.items()],
+        params=[Param(*param) for param in _texts(entry.params).items()],
+        tags=[RunTag(*tag) for tag in _texts(entry.tags).items()],
     )
+
+
+def add_tags(store: Store, run: RunRecord, tags: Mapping[str, Any]) -> None:
+    """Tag a finished run, in the store and in `run`, and renew its seal."""
+    run.tags.update(_texts(tags))
+    _set_tags(store, run.run_id, {**tags, **seal.seal(store.location, run)})
 
 
 @dataclass
@@ -61,7 +75,7 @@ class SweepLog:
     """An open sweep. `earlier` holds the runs of an interrupted launch, by their fingerprint."""
 
     store: Store
-    run_id: str
+    sweep: RunRecord
     experiment_id: str
     earlier: dict[str, RunRecord]
     failed: bool = False
@@ -74,67 +88,81 @@ class SweepLog:
     def cell(self, name: str, fingerprint: str, position: int) -> Iterator[Entry]:
         """Write one cell's run. It ends only once all is stored, and an `error` tag fails it."""
         client = self.store.client
-        if fingerprint in self.earlier:
-            run_id = self.earlier[fingerprint].run_id
-            client.update_run(run_id, status=records.RUNNING)
-            if "error" in self.earlier[fingerprint].tags:
-                client.delete_tag(run_id, "error")
-        else:
-            tags = {
-                records.KIND: records.RUN,
-                records.PARENT: self.run_id,
-                records.FINGERPRINT: fingerprint,
-                records.POSITION: str(position),
-            }
-            run_id = client.create_run(self.experiment_id, tags=tags, run_name=name).info.run_id
-        self._unclosed.add(run_id)
-        with writing(self.store, run_id) as entry:
+        run = self._reopen(fingerprint) or self._begin(name, fingerprint, position)
+        self._unclosed.add(run.run_id)
+        with writing(self.store, run) as entry:
             yield entry
-        failed = "error" in entry.tags
-        client.set_terminated(run_id, records.FAILED if failed else records.FINISHED)
-        self._unclosed.remove(run_id)
-        self.failed |= failed
+            entry.tags |= seal.files_tag(entry.folder)
+        if "error" in entry.tags:
+            self.failed = True
+            client.set_terminated(run.run_id, records.FAILED)
+        else:
+            # Read back, because a store may round or cut what it is given.
+            add_tags(self.store, RunRecord.of(client.get_run(run.run_id)), {})
+            client.set_terminated(run.run_id, records.FINISHED)
+        self._unclosed.remove(run.run_id)
 
     def close(self, status: str) -> None:
-        for run_id in [*self._unclosed, self.run_id]:
+        for run_id in [*self._unclosed, self.sweep.run_id]:
             self.store.client.set_terminated(run_id, status)
+
+    def _begin(self, name: str, fingerprint: str, position: int) -> RunRecord:
+        tags = {
+            records.KIND: records.RUN,
+            records.PARENT: self.sweep.run_id,
+            records.FINGERPRINT: fingerprint,
+            records.POSITION: str(position),
+        }
+        return RunRecord.of(self.store.client.create_run(self.experiment_id, None, tags, name))
+
+    def _reopen(self, fingerprint: str) -> RunRecord | None:
+        """The cell's run of an earlier launch, rid of what that attempt left."""
+        if run := self.earlier.get(fingerprint):
+            self.store.client.update_run(run.run_id, status=records.RUNNING)
+            Artifacts(self.store.location, run.artifact_uri).clear()
+            if "error" in run.tags:
+                self.store.client.delete_tag(run.run_id, "error")
+        return run
 
 
 @contextmanager
 def open_sweep(
     store: Store, name: str, fingerprint: str, *, simulated: bool, tags: Mapping[str, Any]
 ) -> Iterator[SweepLog]:
-    """Continue the unfinished sweep that has this fingerprint, or else begin one."""
-    with store.lock():
-        log = _claim(store, name, fingerprint, simulated, tags)
-    try:
-        with liveness.heartbeat(store, log.run_id):
-            yield log
-    except BaseException as error:
-        # The store itself may be what failed; the next sweep then closes these runs.
-        with suppress(MlflowException):
-            log.close(records.FAILED if isinstance(error, Exception) else records.KILLED)
-        raise
-    log.close(records.FAILED if log.failed else records.FINISHED)
+    """Continue the unfinished sweep that has this fingerprint, or else begin one.
+
+    It ends as FINISHED or, if a cell failed, as FAILED. If it is cut short, it is KILLED.
+    """
+    with liveness.ownership() as owner:
+        launched = datetime.now(UTC).isoformat(timespec="microseconds")
+        tags = {**owner, **tags, "simulated": simulated, records.LAUNCHED: launched}
+        with locked(store.location.folder):
+            log = _claim(store, store.experiment_id(simulated), name, fingerprint, tags)
+        try:
+            with liveness.heartbeat(store, log.sweep.run_id):
+                yield log
+        except BaseException as error:
+            # The store itself may be what failed; the next sweep then closes these runs.
+            if not is_outage(error):
+                with suppress(*STORE_FAILURES):
+                    log.close(records.KILLED)
+            raise
+        log.close(records.FAILED if log.failed else records.FINISHED)
 
 
 def _claim(
-    store: Store, name: str, fingerprint: str, simulated: bool, tags: Mapping[str, Any]
+    store: Store, experiment_id: str, name: str, fingerprint: str, tags: Mapping[str, Any]
 ) -> SweepLog:
-    experiment_id = store.experiment_id(simulated)
     liveness.close_abandoned_runs(store)
     identity = {records.KIND: records.SWEEP, records.FINGERPRINT: fingerprint}
-    owned = {**identity, **liveness.owner_tags(), "simulated": simulated, **tags}
-    owned[records.LAUNCHED] = datetime.now(UTC).isoformat(timespec="microseconds")
     same = store.having(identity)
-    unfinished = [sweep for sweep in same if sweep.status in (records.KILLED, records.FAILED)]
-    if not unfinished:
-        texts = {key: _text(value) for key, value in owned.items()}
-        run = store.client.create_run(experiment_id, tags=texts, run_name=name)
-        return SweepLog(store, run.info.run_id, experiment_id, {})
-    sweep = unfinished[0]
-    with writing(store, sweep.run_id) as entry:
-        entry.tags = owned
+    sweep = next((each for each in same if each.status in (records.KILLED, records.FAILED)), None)
+    if sweep is None:
+        run = store.client.create_run(experiment_id, None, _texts({**identity, **tags}), name)
+        return SweepLog(store, RunRecord.of(run), experiment_id, {})
+    _set_tags(store, sweep.run_id, tags)
     store.client.update_run(sweep.run_id, status=records.RUNNING)
-    earlier = {run.tags[records.FINGERPRINT]: run for run in store.cells(sweep)}
-    return SweepLog(store, sweep.run_id, experiment_id, earlier)
+    # A request that was repeated may have begun a cell twice. The run that ended counts.
+    cells = sorted(store.cells(sweep), key=lambda run: run.has_ended)
+    earlier = {run.tags[records.FINGERPRINT]: run for run in cells}
+    return SweepLog(store, sweep, experiment_id, earlier)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 
 import pandas as pd
 
 from cbexp.errors import StoreError
 from cbexp.report.comparison import comparison_table
-from cbexp.tracking.records import RunRecord, by_candidate, by_contest
+from cbexp.tracking.records import CELL_COUNT, KIND, RUN, RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store, open_store
+
+logger = logging.getLogger(__name__)
 
 
 def compare(*ids: str, paired: bool = False) -> pd.DataFrame:
@@ -42,11 +45,27 @@ def _selected_first(runs: list[RunRecord]) -> list[RunRecord]:
 
 def named_runs(store: Store, ids: Sequence[str]) -> list[RunRecord]:
     found = [store.find(prefix) for prefix in ids] or [store.find(None)]
-    # A run that was killed while it was being written has no params yet.
-    runs = {run.run_id: run for record in found for run in store.cells(record) if run.params}
+    return list({run.run_id: run for each in found for run in ended_runs(store, each)}.values())
+
+
+def ended_runs(store: Store, record: RunRecord) -> list[RunRecord]:
+    """A sweep's runs, or the run itself, but none that is only half logged."""
+    runs = [run for run in store.cells(record) if run.has_ended]
     if not runs:
-        raise StoreError(
-            f"Sweep {found[0].run_id} has finished no run yet. If it was stopped, continue it "
-            f"with: {found[0].tags.get('command', 'its command')}"
+        raise StoreError(unfinished(record))
+    expected = record.tags.get(CELL_COUNT, str(len(runs)))
+    if not record.has_ended:
+        logger.warning("%s\nShowing %d of its %s cells.", unfinished(record), len(runs), expected)
+    elif str(len(runs)) != expected:
+        logger.warning(
+            "Sweep %s has %d runs for %s cells: the rest are deleted or damaged.",
+            *(record.run_id, len(runs), expected),
         )
-    return list(runs.values())
+    return runs
+
+
+def unfinished(record: RunRecord) -> str:
+    return (
+        f"{record.tags.get(KIND, RUN).capitalize()} {record.run_id} is unfinished. If it was "
+        f"stopped, continue it with: {record.tags.get('command', 'the same command')}"
+    )

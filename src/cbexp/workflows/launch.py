@@ -14,9 +14,9 @@ from cbexp.search.cell import Cell
 from cbexp.search.fingerprint import digest
 from cbexp.search.schedule import Outcome, Schedule
 from cbexp.search.workers import open_workers
-from cbexp.tracking.records import RunRecord, by_candidate, by_contest
+from cbexp.tracking.records import CELL_COUNT, RunRecord, by_candidate, by_contest
 from cbexp.tracking.store import Store, open_store
-from cbexp.tracking.sweep_log import SweepLog, open_sweep, writing
+from cbexp.tracking.sweep_log import SweepLog, add_tags, open_sweep, writing
 from cbexp.workflows.cells import selection_rule
 from cbexp.workflows.paired import paired_table
 from cbexp.workflows.plan import Plan
@@ -27,8 +27,8 @@ logger = logging.getLogger(__name__)
 
 def launch(plan: Plan) -> pd.DataFrame:
     """The sweep's comparison table. A failed cell is a row of it, with its `error`."""
-    keys = {cell: digest(cell.key, position) for position, cell in enumerate(plan.cells)}
     positions = {cell: position for position, cell in enumerate(plan.cells)}
+    keys = {cell: digest(cell.key, position) for cell, position in positions.items()}
     with (
         open_workers(plan.compute) as workers,
         open_store(create=True) as store,
@@ -37,12 +37,12 @@ def launch(plan: Plan) -> pd.DataFrame:
             plan.command.removeprefix("cbexp ")[:200],
             digest(*keys.values()),
             simulated=plan.cells[0].dataset.simulated,
-            tags={"command": plan.command},
+            tags={"command": plan.command, CELL_COUNT: len(plan.cells)},
         ) as log,
     ):
         waiting = [cell for cell in plan.cells if not log.has_finished(keys[cell])]
         if log.earlier:
-            logger.info("Continuing sweep %s, with %d cells to go.", log.run_id, len(waiting))
+            logger.info("Continuing sweep %s, with %d cells to go.", log.sweep.run_id, len(waiting))
         with progress.step("Training", sum(map(plan.seconds_left, waiting))) as advance:
             for outcome in Schedule(waiting, plan.cache, workers, advance).outcomes():
                 _log_cell(log, outcome, keys[outcome.cell], positions[outcome.cell])
@@ -58,12 +58,12 @@ def _log_cell(log: SweepLog, outcome: Outcome, key: str, position: int) -> None:
 
 def _conclude(log: SweepLog, plan: Plan) -> pd.DataFrame:
     store = log.store
-    runs = store.cells(store.get(log.run_id))
+    runs = [run for run in store.cells(log.sweep) if run.has_ended]
     if not plan.is_ablation:
         for rivals in by_contest(runs).values():
             _select(store, rivals, plan.cells[rivals[0].position])
     table = comparison_table(runs)
-    with writing(store, log.run_id) as entry:
+    with writing(store, log.sweep) as entry:
         write_table(table, entry.folder / "comparison.csv")
         if plan.is_ablation and not log.failed:
             _write_ablation(paired_table(store, runs), entry.folder)
@@ -88,7 +88,4 @@ def _select(store: Store, rivals: list[RunRecord], cell: Cell) -> None:
     )
     for run in rivals:
         chosen = winner is not None and run is candidates[winner][0]
-        tags = {"selected": str(chosen).lower(), "selection": reason}
-        with writing(store, run.run_id) as entry:
-            entry.tags = dict(tags)
-        run.tags.update(tags)
+        add_tags(store, run, {"selected": chosen, "selection": reason})

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import getpass
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -17,9 +18,10 @@ from cbexp.schema import typed
 from cbexp.search.gates import Evidence, Gates, Verdict
 from cbexp.search.predictions import CV
 from cbexp.tracking import registry as actions
-from cbexp.tracking.records import FINISHED, KIND, RUN, RunRecord
+from cbexp.tracking.records import FINISHED, RunRecord
 from cbexp.tracking.registry import CHAMPION, Event, Registry, model_name
 from cbexp.tracking.store import Store, open_store
+from cbexp.workflows.compare import ended_runs, unfinished
 from cbexp.workflows.models import load_run_model
 
 UNCHANGED = "already champion"
@@ -53,7 +55,7 @@ def promote(
     with open_store() as store:
         registry = Registry(store)
         chosen, unselected = _candidates(store, id)
-        with registry.exclusive():
+        with nullcontext() if dry_run else registry.exclusive():
             for run in chosen:
                 rows += _judge(registry, run, bounds, dry_run=dry_run, force=force, reason=reason)
     for grouping, why in unselected.items():
@@ -89,15 +91,17 @@ def _check_reason(reason: str) -> None:
 def _candidates(store: Store, prefix: str | None) -> tuple[list[RunRecord], dict[str, str]]:
     """The runs to judge and, for each grouping that has none, why."""
     record = store.find(prefix)
-    runs = store.cells(record)
-    if record.tags.get(KIND) == RUN or (len(runs) == 1 and record.status == FINISHED):
+    if not record.has_ended:
+        raise StoreError(unfinished(record))
+    runs = ended_runs(store, record)
+    if len(runs) == 1:
         if runs[0].status != FINISHED:
-            raise StoreError(f"Run {runs[0].run_id} did not finish, so it has no model.")
+            raise StoreError(f"Run {runs[0].run_id} failed, so it has no model.")
         return runs, {}
     judged = [run for run in runs if "selection" in run.tags]
     if not judged:
         raise StoreError(
-            f"Sweep {record.run_id} selected nothing: it is unfinished, failed, or an ablation. "
+            f"Sweep {record.run_id} selected nothing: it failed, or is an ablation. "
             "Name a sweep or a run."
         )
     chosen = {run.params["grouping"]: run for run in judged if run.selected}
@@ -140,16 +144,27 @@ def _judge(
         *gates.calls(evidence),
     ]
     if champion and not is_champion:
-        verdicts += gates.against_champion(evidence, _evidence(store, champion))
+        verdicts += _against_champion(store, champion, gates, evidence)
 
     outcome = UNCHANGED if is_champion else _outcome(verdicts, force)
     version = previous if is_champion else None
-    if not dry_run and not is_champion:
+    if is_champion and not dry_run:
+        registry.settle(name)
+    elif not dry_run:
         card = model_card(stored, run, evidence.predictions) if stored else loading
         version = registry.register(name, run, card)
         registry.record(name, _event(outcome, version, run, previous, reason, verdicts))
     described = {"model": name, "version": version, "run_id": run.run_id, "outcome": outcome}
     return [described | asdict(verdict) for verdict in verdicts]
+
+
+def _against_champion(
+    store: Store, champion: RunRecord, gates: Gates, evidence: Evidence
+) -> list[Verdict]:
+    try:
+        return gates.against_champion(evidence, _evidence(store, champion))
+    except StoreError as error:  # A damaged champion must be replaceable, if only by force.
+        return [Verdict("the champion's predictions", str(error), "whole", passed=False)]
 
 
 def _gates(config: dict[str, Any], bounds: dict[str, Any]) -> Gates:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 
 from cbexp.config import to_yaml
 from cbexp.dataset import HOLDOUT
+from cbexp.files.atomic import scratch_folder
 from cbexp.files.writing import write_table
 from cbexp.model.storage import save_model
 from cbexp.report.reliability import reliability_png, reliability_table
@@ -126,8 +126,8 @@ def _store_model(entry: Entry, cell: Cell, chain: bytes, predictions: pd.DataFra
         "versions": _versions(),
         "config": cell.config,
     }
-    with tempfile.TemporaryDirectory() as scratch:
-        stored = Path(scratch) / Path(STORED_MODEL).name
+    with scratch_folder() as scratch:
+        stored = scratch / Path(STORED_MODEL).name
         save_model(stored, chain, about, training_table(cell, predictions))
         inputs = cell.recipe.rows[cell.recipe.inputs]
         pyfunc.wrap_model(stored, entry.folder / MODEL_ARTIFACT, inputs, "cbexp.workflows.pyfunc")

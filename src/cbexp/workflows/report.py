@@ -10,8 +10,8 @@ from cbexp.files.atomic import write_text
 from cbexp.report import page
 from cbexp.report.outline import build_report
 from cbexp.report.results import Results
+from cbexp.tracking.artifacts import Artifacts
 from cbexp.tracking.store import open_store
-from cbexp.tracking.sweep_log import writing
 from cbexp.workflows.compare import named_runs
 
 logger = logging.getLogger(__name__)
@@ -38,14 +38,14 @@ def write_report(
     write_text(output, html)
     if export:
         page.export(document, Path(export))
-    _log(subject.run_id, html)
+    _log(subject.artifact_uri, html)
     return output
 
 
-def _log(run_id: str, html: str) -> None:
+def _log(artifact_uri: str, html: str) -> None:
     try:
-        with open_store() as store, writing(store, run_id) as entry:
-            write_text(entry.folder / ARTIFACT, html)
+        with open_store() as store:
+            Artifacts(store.location, artifact_uri).add_text(ARTIFACT, html)
     except (StoreError, OSError) as error:
         # Someone who may only read the store still gets the report.
         logger.warning("The report is written, but not logged to MLflow: %s", error)
