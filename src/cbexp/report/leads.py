@@ -46,16 +46,8 @@ class Lead:
 
     @cached_property
     def pr_auc(self) -> Difference:
-        if self.groups is None:
-            return paired_interval(
-                metrics.pr_auc, self.labels, self.ours, self.theirs, self.clusters
-            )
-        members = within.mixed_groups(self.labels, self.groups)
-
-        def inside(labels: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            return within.pr_auc(labels, scores, members, weights)
-
-        return paired_interval(inside, self.labels, self.ours, self.theirs, self.clusters)
+        metric = within.pr_auc_metric(self.labels, self.groups)
+        return paired_interval(metric, self.labels, self.ours, self.theirs, self.clusters)
 
     def permutation_p(self) -> float:
         """For PR-AUC, on ranks, since the two scales need have nothing in common."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -24,6 +25,7 @@ NEGATIVE, POSITIVE = BLUE, VERMILION
 SEQUENTIAL = "cividis"
 WIDTH = 9.0
 """Inches. A figure of this width fills the page of a report."""
+_SQUARE_ROW = 2.9
 
 _SETTINGS: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -34,6 +36,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # Left open, it is searched for at every drawing.
     "figure.constrained_layout.h_pad": 0.07,
     "figure.constrained_layout.w_pad": 0.07,
     "font.family": "sans-serif",
@@ -69,7 +72,20 @@ def panels(
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
         spare.remove()
+    for panel in axes:
+        panel.spines[:].set_in_layout(False)  # They take no room, and are slow to measure.
     return figure, axes[:count]
+
+
+def unit_square_panels(rows: int) -> tuple[Figure, np.ndarray]:
+    """Rows of three panels whose axes run from 0 to 1.
+
+    Their margins are known, and measuring them would take longer than drawing the panels.
+    """
+    figure = Figure(figsize=(WIDTH, _SQUARE_ROW * rows))
+    places = {"left": 0.062, "right": 0.99, "wspace": 0.245, "hspace": 0.37}
+    ends = {"bottom": 0.5 / figure.get_figheight(), "top": 1 - 0.28 / figure.get_figheight()}
+    return figure, figure.subplots(rows, 3, squeeze=False, gridspec_kw=places | ends)
 
 
 def line_style(position: int) -> dict[str, Any]:

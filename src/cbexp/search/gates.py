@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -129,7 +128,7 @@ class Gates:
         verdicts = [Verdict("rows shared with the champion", str(len(shared)), bound, enough)]
         if enough:
             rows = ours.rows.drop_duplicates("id").set_index(["id", "label"]).loc[shared]
-            groups = pd.factorize(rows[ours.within])[0] if ours.within else np.zeros(len(rows))
+            groups = pd.factorize(rows[ours.within])[0] if ours.within else None
             labels = shared.get_level_values("label").to_numpy()
             scores = [side.loc[shared].to_numpy().T for side in (own, theirs)]
             verdicts.append(self._not_worse(labels, groups, clusters_of(rows), *scores))
@@ -138,16 +137,12 @@ class Gates:
     def _not_worse(
         self,
         labels: np.ndarray,
-        groups: np.ndarray,
+        groups: np.ndarray | None,
         clusters: np.ndarray | None,
         ours: np.ndarray,
         theirs: np.ndarray,
     ) -> Verdict:
-        members = within.mixed_groups(labels, groups)
-
-        def pr_auc(labels: Any, scores: Any, weights: Any) -> np.ndarray:
-            return within.pr_auc(labels, scores, members, weights)
-
+        pr_auc = within.pr_auc_metric(labels, groups)
         lead = paired_interval(
             pr_auc, labels, ours, theirs, clusters, level=2 * self.confidence - 1
         )

@@ -47,6 +47,14 @@ def pr_auc(
     return _weighted_mean(values, [len(rows) for rows in members])
 
 
+def pr_auc_metric(labels: np.ndarray, groups: np.ndarray | None) -> metrics.Metric:
+    """PR-AUC for these rows, within their groups or, without any, pooled."""
+    if groups is None:
+        return metrics.pr_auc
+    members = mixed_groups(labels, groups)
+    return lambda labels, scores, weights: pr_auc(labels, scores, members, weights)
+
+
 def roc_auc(
     labels: np.ndarray,
     scores: np.ndarray,

@@ -46,10 +46,9 @@ def ranking(results: Results) -> Iterator[Block]:
 
 def curves(contest: Contest, parts: dict[str, pd.DataFrame]) -> Plot:
     run = contest.run
-    plot, axes = style.panels(3 * len(parts), height=2.9)
+    plot, axes = style.unit_square_panels(len(parts))
     order = ["score", *json.loads(run.tags["comparators"])]
-    for place, (part, rows) in enumerate(parts.items()):
-        pr, roc, calibration = axes[3 * place : 3 * place + 3]
+    for (pr, roc, calibration), (part, rows) in zip(axes, parts.items(), strict=True):
         others = {column: tool.title for column, tool in comparators(run, part).items()}
         draw_ranking(pr, roc, rows, {"score": run.params["algorithm"], **others}, order)
         draw_calibration(calibration, rows)
