@@ -1,11 +1,13 @@
 """What many test modules share."""
 
+import shutil
 import socket
 import time
 from contextlib import contextmanager
 
 import mlflow.pyfunc
 import psutil
+import pytest
 import requests
 
 from cbexp.tracking.store import open_store
@@ -13,6 +15,11 @@ from cbexp.tracking.ui import stop_server
 
 TINY = ("search.outer_folds=3", "search.inner_folds=2", "search.trials=2", "compute.workers=1")
 SIMULATED = ("data=simulated", *TINY)
+CHROMIUM_FLAGS = [
+    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]  # fmt: skip
 
 
 def logged_table(run_id, name="predictions.csv"):
@@ -23,6 +30,13 @@ def logged_table(run_id, name="predictions.csv"):
 def mlflow_model(run_id):
     with open_store() as store, store.artifact(store.get(run_id), "model") as folder:
         return mlflow.pyfunc.load_model(str(folder))
+
+
+def chromium(playwright):
+    executable = shutil.which("chromium") or shutil.which("google-chrome")
+    if not executable:
+        pytest.skip("Chromium is not on PATH")
+    return playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)
 
 
 def free_port():

@@ -6,17 +6,13 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from support import SIMULATED
+from support import SIMULATED, chromium
 
 import cbexp
 from cbexp.report.outline import SECTIONS
 from cbexp.tracking.store import open_store
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
-CHROMIUM_FLAGS = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
 
 
 def text_of(path):
@@ -76,12 +72,9 @@ class TestASweepsReport:
             assert figure.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
 
     def test_chromium_shows_it_without_an_error_or_a_request(self, swept):
-        executable = shutil.which("chromium") or shutil.which("google-chrome")
-        if not executable:
-            pytest.skip("Chromium is not on PATH")
         address, events = (swept[1] / "report.html").as_uri(), []
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)
+            browser = chromium(playwright)
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             for event in ("console", "pageerror", "dialog", "request"):
                 page.on(event, lambda it: events.append(getattr(it, "url", None) or str(it)))

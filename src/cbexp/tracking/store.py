@@ -36,7 +36,7 @@ EXPERIMENTS = {False: "cbexp", True: "cbexp-simulated"}
 """By whether the data is simulated."""
 # Without it, the MLflow UI opens on its pages for language models.
 _OPEN_ON_RUNS = {"mlflow.experimentKind": "custom_model_development"}
-_PAGE_SIZE = 1000
+_PAGE_SIZE = 200  # A server answers this well within the timeout.
 
 
 @contextmanager
