@@ -6,6 +6,8 @@ import time
 from contextlib import contextmanager
 
 import mlflow.pyfunc
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 import requests
@@ -20,6 +22,33 @@ CHROMIUM_FLAGS = [
     "--disable-component-update", "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]  # fmt: skip
+
+
+def clinic(rows, seed=0):
+    """A table of invented patients."""
+    rng = np.random.default_rng(seed)
+    outcome = rng.integers(0, 2, rows)
+    return pd.DataFrame(
+        {
+            "patient": [f"P{number}" for number in range(rows)],
+            "outcome": np.where(outcome, "yes", "no"),
+            "QTc (ms)": rng.normal(420 + 40 * outcome, 20).round(2),
+            "LVEF %": rng.normal(60 - 10 * outcome, 6).round(2),
+            "sex": np.where(rng.random(rows) < 0.35 + 0.3 * outcome, "M", "F"),
+            "risk": rng.normal(outcome, 1).round(3),
+        }
+    )
+
+
+def write_wfdb(stem, leads, rate=500, calibration="1000/mV"):
+    """Write leads, given in millivolts, as a WFDB record and give its reference."""
+    signal, name = np.column_stack(list(leads.values())), stem.name
+    counts = np.where(np.isnan(signal), -32768, np.round(1000 * signal))
+    counts.astype("<i2").tofile(stem.with_name(f"{name}.dat"))
+    lines = [f"{name} {len(leads)} {rate} {len(signal)}"]
+    lines += [f"{name}.dat 16 {calibration} 16 0 0 0 0 {lead}" for lead in leads]
+    stem.with_name(f"{name}.hea").write_text("\n".join(lines), encoding="utf-8")
+    return str(stem)
 
 
 def logged_table(run_id, name="predictions.csv"):

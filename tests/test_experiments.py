@@ -8,15 +8,20 @@ import cbexp
 EXPERIMENTS = sorted(
     path.stem for path in (Path(__file__).parents[1] / "experiments").glob("*.yaml")
 )
+SMALLEST = (*TINY, "data=simulated", "search.outer_folds=2", "search.trials=1", "search.repeats=1")
+FEW_PATIENTS = ("data.scale=0.05", "grouping.explain.patients=2", "grouping.explain.draws=2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
-def test_every_shipped_experiment_passes_all_checks(experiment):
-    if experiment.startswith("carpe"):
+def test_every_shipped_experiment_runs(project, cli, experiment):
+    if experiment in ("carpe_ecg", "carpe_collaborative"):
         pytest.importorskip("torch")
-        pytest.importorskip("wfdb")
-    plan = cbexp.sweep(*TINY, experiment=experiment, data="simulated", dry_run=True)
-    assert (plan["fits"] > 0).all()
+    size = FEW_PATIENTS if experiment.startswith("carpe") else ()
+    status, out, err = cli("sweep", f"experiment={experiment}", *SMALLEST, *size)
+    assert status == 0, err
+    assert "SIMULATED" in out
+    assert cbexp.compare()["cv.pr_auc"].between(0, 1).all()
 
 
 def test_every_algorithm_can_be_swept_by_a_wildcard():

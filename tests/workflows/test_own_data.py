@@ -6,27 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import TINY, loaded, logged_table, mlflow_model
+from support import TINY, clinic, loaded, logged_table, mlflow_model
 
 import cbexp
 from cbexp.errors import ConfigError, InputError, StoreError
 
 CUSTOM = ("grouping=custom", "grouping.path=clinic.csv", "grouping.label=outcome", *TINY)
-
-
-def clinic(rows, seed=0):
-    rng = np.random.default_rng(seed)
-    outcome = rng.integers(0, 2, rows)
-    return pd.DataFrame(
-        {
-            "patient": [f"P{number}" for number in range(rows)],
-            "outcome": np.where(outcome, "yes", "no"),
-            "QTc (ms)": rng.normal(420 + 40 * outcome, 20).round(2),
-            "LVEF %": rng.normal(60 - 10 * outcome, 6).round(2),
-            "sex": np.where(rng.random(rows) < 0.35 + 0.3 * outcome, "M", "F"),
-            "risk": rng.normal(outcome, 1).round(3),
-        }
-    )
 
 
 def test_a_spreadsheet_becomes_a_promoted_model_that_scores_new_rows(project, cli):

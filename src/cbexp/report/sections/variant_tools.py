@@ -75,7 +75,7 @@ def additional_sets(results: Results) -> Iterator[Block]:
         | _rates(results.table(contest.run, "tools"), record["set"])
         | {"left out": record["left_out"]}
         for contest, account in accounts
-        for record in account.fillna("").to_dict("records")
+        for record in account.astype(object).fillna("").to_dict("records")
     ]
     if not rows:
         return

@@ -1,0 +1,117 @@
+"""Follows each page of the manual as a reader would, on a tiny budget."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import mlflow
+import pytest
+from manual_files import FILES
+from manual_pages import PAGES, ROOT, anchors, blocks, prose
+from support import TINY
+
+import cbexp
+from cbexp.workflows import sweep
+
+# So small a search cannot meet the real gates, which tests of their own hold.
+BUDGET = (
+    *TINY,
+    "search.repeats=1",
+    "gates.min_calls=0",
+    "gates.min_precision=0",
+    "gates.margin=0.9",
+)
+PAGE_BUDGETS = {
+    "stress_test.md": (
+        *("grouping.resting=true", "grouping.gates.min_precision=0", "search.outer_folds=2"),
+        *("search.trials=1", "grouping.explain.patients=2", "grouping.explain.draws=2"),
+    )
+}
+# These install something, or need a cluster or a server. Tests beside this one cover the last two.
+NOT_RUN = ("pip ", "python run.py pytest", "python benchmarks/", "dask ", "export MLFLOW_")
+
+
+@pytest.fixture(scope="module")
+def champions(real_project):
+    with real_project() as folder:
+        for run_id in cbexp.sweep(*BUDGET, "grouping=cm,arrhythmia")["run_id"]:
+            cbexp.promote(run_id, "gates.beat=[]")
+    return folder / "mlruns"
+
+
+@pytest.fixture
+def reader(cli, monkeypatch):
+    """Types one command."""
+
+    def run(words):
+        line = shlex.join(words)
+        if line.startswith(NOT_RUN) or "compute=dask" in words:
+            return
+        if words[0] == "export":
+            for word in words[1:]:
+                monkeypatch.setenv(*word.split("=", 1))
+            return
+        typed = [cbexp.compare()["run_id"][0] if word == "ID" else word for word in words]
+        status, _, err = cli(*typed[typed.index("cbexp") + 1 :])
+        assert status == 0, f"{line}\n{err}"
+
+    yield run
+    mlflow.set_tracking_uri(None)
+
+
+def has_examples(page):
+    return any(block.language in ("bash", "console", "python") for block in blocks(page))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if has_examples(page)])
+def test_a_pages_examples_run(name, champions, reader, published_data, monkeypatch):
+    shutil.copytree(champions, "mlruns")
+    if name in FILES:
+        FILES[name](published_data)
+    compose, budget = sweep.compose, [*BUDGET, *PAGE_BUDGETS.get(name, ())]
+    monkeypatch.setattr(
+        sweep, "compose", lambda verb, given, folders: compose(verb, [*given, *budget], folders)
+    )
+    for block in blocks(PAGES[name]):
+        if block.saved_as:
+            Path(block.saved_as).parent.mkdir(parents=True, exist_ok=True)
+            Path(block.saved_as).write_text(block.text)
+        elif block.language == "python" and "SLURM" not in block.text:
+            exec(block.text, {})
+        elif block.language in ("bash", "console"):
+            for words in block.commands():
+                reader(words)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_no_example_escapes_the_test_by_its_language(name):
+    for block in blocks(PAGES[name]):
+        assert block.language in ("bash", "console", "python", "yaml", "text"), block.text
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_sweeps_and_files_that_the_text_names_exist(name, cli):
+    for span in re.findall(r"`(cbexp (?:run|sweep|ablate) [^`]+)`", prose(PAGES[name])):
+        if "--config-dir" not in span:
+            status, _, err = cli(*shlex.split(span)[1:], "--cfg", "job")
+            assert status == 0, f"{span}\n{err}"
+    text = PAGES[name].read_text(encoding="utf-8")
+    named = re.findall(r"\b(?:benchmarks|tests|experiments)/[\w/]+\.(?:py|yaml)", text)
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    page = PAGES[name]
+    for link in re.findall(r"\]\((?!http)([^)]+)\)", prose(page)):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    linked = set(re.findall(r"docs/(\w+\.md)", prose(PAGES["README.md"])))
+    assert linked == set(PAGES) - {"README.md"}
