@@ -8,7 +8,7 @@ import sys
 import cbexp
 
 POSSIBLE = {"cm": 65_475, "arrhythmia": 42_411}
-# Refits of the paper's own model agree with its scores far better than this.
+# The default model is the paper's, refitted. On arrhythmia the two agree at 0.93.
 LEAST_AGREEMENT = 0.9
 
 
