@@ -1,3 +1,5 @@
+import sys
+
 """AdaBoost and its tree against a slow transcription of the published steps, and against R."""
 
 import numpy as np
@@ -90,6 +92,15 @@ def test_equals_them_with_a_lone_positive_or_separable_classes(problem, n_positi
     fitted = AdaBoost(0.5, n_estimators=8, random_state=3).fit(features, labels)
     expected = reference_scores(features, labels, features, 0.5, 8, 3)
     np.testing.assert_allclose(fitted.predict_proba(features)[:, 1], expected, atol=1e-9)
+
+
+def test_numpy_and_the_compiled_walk_agree_to_the_last_bit(problem, monkeypatch):
+    features, labels, unseen, _ = problem
+    fitted = AdaBoost(random_state=0).fit(features, labels)
+    compiled = fitted.predict_proba(unseen)
+    monkeypatch.delitem(sys.modules, "cbexp.algorithms.kernels.walk")
+    assert (fitted.predict_proba(unseen) == compiled).all()
+    assert "cbexp.algorithms.kernels.walk" not in sys.modules
 
 
 def test_the_tree_equals_scikit_learns_past_sixteen_bit_row_numbers():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ training weight that reached the node.
 """
 
 _NUMPY_LIMIT = 200_000  # Rows times trees that NumPy walks in less time than numba takes to load.
+_WALKER = "cbexp.algorithms.kernels.walk"  # Any fit has loaded it.
 _BLOCK_ROWS = 512  # Few enough to stay in the processor's cache from one tree to the next.
 
 
@@ -38,7 +40,7 @@ class Trees:
 
     def total(self, features: np.ndarray) -> np.ndarray:
         """Each row's sum. Both routes add in the same order, so they agree to the last bit."""
-        if len(features) * len(self.roots) > _NUMPY_LIMIT:
+        if len(features) * len(self.roots) > _NUMPY_LIMIT or _WALKER in sys.modules:
             return self.add_to(np.zeros(len(features)), features)
         return self.nodes["value"][self._leaves(features)].cumsum(axis=1)[:, -1]
 

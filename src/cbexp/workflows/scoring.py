@@ -153,8 +153,10 @@ def _about_rows(stored: StoredModel, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(notes: Sequence[pd.Series | None]) -> pd.Series:
-    every = pd.concat([note for note in notes if note is not None]).dropna()
-    return every.groupby(level=0).agg("; ".join).astype("str")
+    """Each row's notes, in order."""
+    every = pd.concat([note for note in notes if note is not None]).dropna().astype("str")
+    is_shared = every.index.duplicated(keep=False)
+    return pd.concat([every[~is_shared], every[is_shared].groupby(level=0).agg("; ".join)])
 
 
 def _without_clashes(given: pd.DataFrame, taken: pd.Index) -> pd.DataFrame:

@@ -56,7 +56,7 @@ def _grow(table: Table, work: Workspace, rules: Rules, n_rows: int, tree: np.nda
     """Grow and prune a tree on the first rows of the workspace, and return its size."""
     make_leaf(tree, int64(0), work, work.rows[:n_rows])
     split_cost = rules.split_cost * _misclassified(tree, int64(0))
-    pending, n_pending, size = work.pending, 1, 1
+    pending, n_pending, size = work.pending, 1, int64(1)
     pending[0, 0], pending[0, 1], pending[0, 2], pending[0, 3] = 0, 0, n_rows, 0
     # The larger child is split next, so it inherits the histogram less its sibling's rows.
     heir, sibling = -1, work.rows[:0]

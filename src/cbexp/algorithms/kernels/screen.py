@@ -47,7 +47,7 @@ def _find_ceilings(divisible: np.ndarray, work: Workspace, n_rows: int, min_leaf
     n_bins, n_columns = divisible.shape
     positives, negatives, counts = work.running[0], work.running[1], work.running[2]
     ceiling = work.ceiling
-    all_positive = all_negative = 0
+    all_positive = all_negative = int64(0)
     for index in range(n_bins):
         all_negative += work.halves[0, 2 * index * n_columns]
         all_positive += work.halves[1, 2 * index * n_columns]
@@ -85,7 +85,7 @@ def screened_split(
     # Covers the weight that coarse units drop from each row, and single-precision rounding.
     slack = 2 * len(rows) * _COARSE + 1e-5 * weight
     scale = _COARSE * _COARSE / weight
-    leader = 0
+    leader = int64(0)
     for column in range(len(work.ceiling)):
         if work.ceiling[column] > work.ceiling[leader]:
             leader = column

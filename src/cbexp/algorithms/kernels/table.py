@@ -62,9 +62,9 @@ def sort_table(values: np.ndarray, labels: np.ndarray) -> Table:
         block = slice(start, start + width)
         columns = np.arange(n_columns)[block, None]
         order[block], level[block] = _sort(values.T[block].copy())
-        np.put_along_axis(place[block], order[block], np.arange(n_rows, dtype=np.uint32), axis=1)
+        place.ravel()[order[block] + n_rows * columns] = np.arange(n_rows, dtype=np.uint32)
         cells = _bins(level[block], n_bins) * n_columns + columns
-        cell[:, block] = np.take_along_axis(cells, place[block], axis=1).T
+        cell[:, block] = cells.take(place[block] + n_rows * (columns - start)).T
         divides = (np.diff(cells) == 0) & (np.diff(level[block]) != 0)
         divisible.ravel()[cells[:, 1:][divides]] = -1
     return Table(values, labels.astype(np.uint8), order, place, level, cell, divisible)
@@ -72,10 +72,14 @@ def sort_table(values: np.ndarray, labels: np.ndarray) -> Table:
 
 def _sort(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's order and levels. Ties are put in row order, so every processor agrees."""
+    n_columns, n_rows = columns.shape
+    order = np.argsort(columns)
+    rising = columns.take(order + n_rows * np.arange(n_columns)[:, None])
     level = np.zeros(columns.shape, np.int64)
-    np.cumsum(np.diff(np.sort(columns)) != 0, axis=1, out=level[:, 1:])
-    # Two vectorised sorts are quicker than one stable sort.
-    return np.sort(level << 32 | np.argsort(columns)) & 0xFFFFFFFF, level
+    np.cumsum(rising[:, 1:] != rising[:, :-1], axis=1, out=level[:, 1:])
+    # Two vectorised sorts are quicker than one stable sort. Narrow keys are quicker still.
+    keys = (level * n_rows + order).astype(np.int32 if n_rows**2 < 2**31 else np.int64)
+    return np.sort(keys) - level * n_rows, level
 
 
 def _bins(level: np.ndarray, n_bins: int) -> np.ndarray:

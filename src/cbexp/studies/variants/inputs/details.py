@@ -28,7 +28,7 @@ def gene_facts(panel: str, training: pd.DataFrame) -> pd.DataFrame:
 def with_entries(resolved: Resolved, entries: pd.DataFrame) -> tuple[Resolved, pd.DataFrame]:
     """Each result's row of `entries`, where it has one. An id on several rows gives several."""
     ids = resolved.variants[["id"]].reset_index(names="result")
-    joined = ids.merge(entries[entries["id"].isin(ids["id"].dropna().unique())], how="left")
+    joined = ids.merge(entries, how="left")
     given, variants = (
         table.take(joined["result"]).reset_index(drop=True)
         for table in (resolved.given, resolved.variants)

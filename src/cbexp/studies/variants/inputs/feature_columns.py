@@ -87,7 +87,7 @@ def _items(cells: pd.Series) -> pd.Series:
 
 def refuse_empty_columns(features: pd.DataFrame, genes: pd.Series, source: str) -> None:
     """A column without a value is as absent as one that is not there."""
-    present = set(genes)
+    present = set(genes.unique())
     empty = [
         name
         for name in features.columns[features.isna().all()]
