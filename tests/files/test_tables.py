@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbexp.errors import InputError
-from cbexp.files import limits, tables
+from cbexp.files import bgzf, limits, tables
 from cbexp.files.columns import find_column, require_column
 from cbexp.files.numbers import numbers
 from cbexp.files.tables import read_chunks, read_table
@@ -87,6 +87,8 @@ def test_chunks_keep_row_numbers(monkeypatch):
         ("a,b\né,2\n".encode("cp1252"), "a.csv", "not UTF-8"),
         ("a,b\n".encode("utf-16-le"), "a.csv", "Save it as UTF-8"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "a.csv.gz", "Cannot read a.csv.gz"),
+        ('a\tb\n1\t"\n2\t"\n3\tx\n', "a.tsv", "row 2: a quotation mark is never closed"),
+        (bgzf.compress(b"a,b\n1,2\n"), "a.csv.gz", "is cut off"),
         ("a,b\n", "a.xlsx", "as an Excel workbook"),
         ("a,b\n", "a.parquet", "as Parquet"),
     ],
@@ -103,12 +105,62 @@ def test_a_table_past_a_limit_is_refused(limit, monkeypatch):
         read_table(saved(gzip.compress(b"a,b,c\n" * 9), "a.csv.gz"))
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused_before_the_sheet_is_loaded():
+def test_a_workbook_is_measured_by_its_filled_cells_before_it_is_loaded():
     workbook = openpyxl.Workbook()
-    workbook.active["A1"] = workbook.active["XFD1048576"] = "x"
+    workbook.active["A1"] = workbook.active["A2"] = "x"
+    workbook.active["XFD1048576"].number_format = "0.0"
+    workbook.save("a.xlsx")
+    assert read_table(Path("a.xlsx")).shape == (1, 1)
+    workbook.active["XFD1048576"] = "x"
     workbook.save("a.xlsx")
     with pytest.raises(InputError, match="reaches cell XFD1048576"):
         read_table(Path("a.xlsx"))
+
+
+def test_blank_rows_and_a_long_preamble_count_towards_no_limit(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 2000)
+    table = read_table(saved('##"\n' * 1500 + "a,b\n1,2\n" + ",\n" * 5000 + "3,4\n"))
+    assert table["b"].to_dict() == {1502: "2", 6503: "4"}
+
+
+def test_a_workbooks_merged_and_error_cells_are_not_taken_for_gaps():
+    workbook = openpyxl.Workbook()
+    for row in [[], ["family", "dose"], ["F1", "#REF!"], [None, "#N/A"], [None, 2]]:
+        workbook.active.append([None, *row])
+    workbook.active.merge_cells("B3:B4")
+    workbook.save("a.xlsx")
+    table = read_table(Path("a.xlsx"))
+    assert table["family"].dropna().to_dict() == {3: "F1", 4: "F1"}
+    with pytest.raises(InputError, match=r"row 3: dose '#REF!' is not a finite number\.$"):
+        numbers(table["dose"], "f")
+
+
+def test_a_table_that_goes_on_in_another_sheet_is_refused():
+    with pd.ExcelWriter("a.xlsx") as book:
+        for sheet in ("cases", "controls"):
+            pd.DataFrame({"label": [sheet]}).to_excel(book, sheet_name=sheet, index=False)
+    with pytest.raises(InputError, match="same columns in the sheets cases, controls"):
+        read_table(Path("a.xlsx"), expect=["label"])
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a;b\n0,5;7,594\n", 7.594),
+        ("a\tb\n0,5\t7,594\n", 7.594),
+        ("a;b\n0.5;7.594\n", 7.594),
+        ("a\tb\tc\n0.5\t7.594\t12,25\n", 7.594),
+        ("a;b\n0,5;7.594\n", None),
+        ("a;b\n0.5;7,594\n", None),
+    ],
+)
+def test_the_files_other_numbers_tell_a_fraction_from_thousands(content, expected):
+    column = read_table(saved(content))["b"]
+    if expected:
+        assert list(numbers(column, "f")) == [expected]
+    else:
+        with pytest.raises(InputError, match="could be thousands or a fraction"):
+            numbers(column, "f")
 
 
 @given(st.text('ab1,;\t"\n\r #.', max_size=40))
@@ -140,6 +192,7 @@ def test_columns_are_found_whatever_their_case_unless_two_fit():
         (["1,234", "0.5"], [1234, 0.5]),
         (["1,234", "2,604,690"], [1234, 2604690]),
         (["2.604.690", "1.234,5", "12\u00a0345"], [2604690, 1234.5, 12345]),
+        (["2.604.690", "7.594"], [2604690, 7594]),
         (["1e-3", "+2"], [0.001, 2]),
         (["1,234", "7"], "f, row 0: x '1,234' could be thousands or a fraction"),
         (["0,5", "1.234"], "f, row 1: x '1.234' could be thousands"),

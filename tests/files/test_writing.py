@@ -1,4 +1,5 @@
 import csv
+import datetime
 import json
 from pathlib import Path
 
@@ -64,9 +65,36 @@ def test_a_failure_leaves_the_old_file():
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("out.csv", "old")]
 
 
-def test_an_input_or_an_unknown_format_is_refused():
-    Path("in.csv").write_text("old")
-    with pytest.raises(ConfigError, match="is an input"):
-        write_table(TABLE, Path("in.csv").resolve(), inputs=[Path("in.csv")])
+def test_an_unknown_format_is_refused():
     with pytest.raises(ConfigError, match=r"one of \.csv"):
         write_table(TABLE, Path("out.pdf"))
+
+
+@pytest.mark.parametrize("name", ["in.csv", "new/../in.csv", "soft.csv", "hard.csv", "here/in.csv"])
+def test_an_input_is_refused_as_the_output_by_any_of_its_names(name):
+    source = Path("in.csv").resolve()
+    source.write_text("old")
+    Path("soft.csv").symlink_to(source)
+    Path("hard.csv").hardlink_to(source)
+    Path("here").symlink_to(".")
+    for output, read in [(Path(name), source), (source, Path(name).resolve())]:
+        with pytest.raises(ConfigError, match="is an input"):
+            write_table(TABLE, output, inputs=[read])
+    assert source.read_text() == "old"
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "xlsx", "parquet"])
+def test_any_column_of_a_parquet_input_can_be_written(form):
+    columns = {
+        "time": pd.to_datetime([None, "2024-03-01"], utc=True),
+        "day": [None, datetime.date(2024, 3, 1)],
+        "list": [None, [1, 2]],
+        "flag": [None, True],
+        "text": [None, "a\x01\uffff"],
+        "ratio": [1.0, float("inf")],
+    }
+    pd.DataFrame(columns).to_parquet("in.parquet")
+    table = read_table(Path("in.parquet"))
+    write_chunks([table[:1], table[1:]], Path(f"out.{form}"))
+    back = pd.read_json("out.json") if form == "json" else read_table(Path(f"out.{form}"))
+    assert back[["day", "list"]].iloc[1].tolist() == ["2024-03-01", "[1 2]"]

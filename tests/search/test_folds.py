@@ -114,6 +114,9 @@ def test_given_folds_are_used_and_must_cover_every_row(tmp_path):
     given[::-1].to_csv(path, index=False)
     folds = plan(dataset(frame), Split(given=True, path=str(path)))
     assert list(folds[9].test) == list(range(9, 90, 11))
+    given.assign(fold=["#REF!", *given["fold"][1:]]).to_csv(path, index=False)
+    with pytest.raises(InputError, match="numbers its folds, but gives v0 the fold '#ref!'"):
+        plan(dataset(frame), Split(given=True, path=str(path)))
     given[1:].to_csv(path, index=False)
     with pytest.raises(InputError, match="no fold for 1 training rows, such as v0"):
         plan(dataset(frame), Split(given=True, path=str(path)))

@@ -67,7 +67,7 @@ def require_column(table: pd.DataFrame, *names: str, source: Path | str) -> str:
 
 def listing(names: Iterable[object], most: int = 12) -> str:
     """The first of these names, for a message."""
-    every = [str(name)[:60] for name in names]
+    every = [str(name)[:100] for name in names]
     return ", ".join(every[:most]) + f" and {len(every) - most:,} more" * (len(every) > most)
 
 
@@ -80,6 +80,12 @@ def texts(column: pd.Series) -> pd.Series:
 def codes(column: pd.Series) -> pd.Series:
     """Ids or flags as text to compare. A program that takes `100` for a number saves `100.0`."""
     return texts(column).str.replace(r"^(-?[0-9]+)(?:\.0+|,00?)$", r"\1", regex=True)
+
+
+def spelled_alike(column: pd.Series) -> pd.Series:
+    """As `texts`, but cells that are the same code take the spelling of the first of them."""
+    text, keys = texts(column), codes(column)
+    return text if text.equals(keys) else text.groupby(keys.array).transform("first")
 
 
 def refuse_rows(faulty: pd.Series, source: Path | str, cause: str) -> None:

@@ -10,7 +10,11 @@ from cbexp.errors import InputError
 
 MAX_LINE = 64 * 2**20
 """Characters. A VCF record of a biobank's samples fits."""
+MAX_HEADER_BYTES = 64 * 2**20
+"""Of a VCF."""
 MAX_COLUMNS = 20_000
+MAX_SEQUENCE = 1_000_000
+"""Letters of one aligned sequence. Titin, the longest, has some 108,000 coding bases."""
 
 # For a table that is held whole. A stream may be of any length.
 MAX_ROWS = 5_000_000

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.files.tables import read_chunks, read_table
+from cbexp.files.columns import IN_MEMORY, listing
+from cbexp.files.tables import read_table
 from cbexp.files.writing import check_output, write_table
 from cbexp.studies.tabular.roles import NOT_ANNOTATED
 from cbexp.studies.variants.annotation.alignments import unversioned
@@ -22,7 +23,6 @@ from cbexp.studies.variants.inputs.vcf import is_vcf
 logger = logging.getLogger(__name__)
 
 Files = str | Path | Sequence[str | Path]
-_NAMED = 12
 
 
 def annotate(
@@ -42,14 +42,13 @@ def annotate(
         transcripts: By gene, the transcript to prefer, and that of rows which name none.
     """
     proteins, nucleotides = _paths(protein), _paths(nucleotide)
-    name = "The table" if isinstance(source, pd.DataFrame) else Path(source)
-    inputs = [*proteins, *nucleotides, *([name] if isinstance(name, Path) else [])]
+    source = source if isinstance(source, pd.DataFrame) else Path(source)
+    name = source if isinstance(source, Path) else IN_MEMORY
+    inputs = [*proteins, *nucleotides, *([source] if isinstance(source, Path) else [])]
     if output is not None:
         check_output(Path(output), inputs)
-    if not isinstance(name, Path):
-        table = pd.concat(read_chunks(source))
-    else:
-        table = annovar_table(name) if is_vcf(name) else read_table(name, HEADER_NAMES)
+    from_vcf = isinstance(source, Path) and is_vcf(source)
+    table = annovar_table(source) if from_vcf else read_table(source, HEADER_NAMES)
     if table.empty:
         raise InputError(f"{name} has no variants.")
     chosen = {gene.upper(): unversioned(each) for gene, each in (transcripts or {}).items()}
@@ -77,5 +76,4 @@ def _summarise(annotated: pd.DataFrame) -> None:
     for _, alike in faults.groupby(faults.str.replace(":.*", "", regex=True)):
         logger.warning("%s are not, such as row %s: %s.", len(alike), alike.index[0], alike.iloc[0])
     if absent:
-        more = f" and {len(absent) - _NAMED} more" * (len(absent) > _NAMED)
-        logger.info("Absent: %s%s.", ", ".join(absent[:_NAMED]), more)
+        logger.info("Absent: %s.", listing(absent))

@@ -14,7 +14,8 @@ from cbexp.files.writing import write_table
 from cbexp.report import clinical, page
 from cbexp.report.document import Block, Document, Plot
 from cbexp.report.views import View
-from cbexp.studies.variants.clinical.cohort_files import Calling, read_carriers, read_patients
+from cbexp.studies.variants.clinical.cohort_calls import Calling
+from cbexp.studies.variants.clinical.cohort_files import read_carriers, read_patients
 from cbexp.studies.variants.clinical.odds_ratios import odds_ratios_by_gene
 from cbexp.studies.variants.clinical.outcomes import Outcomes
 

@@ -178,3 +178,27 @@ def test_only_a_table_of_variants_loses_its_frequencies(table):
 def test_mistakes_are_explained(table, change, overrides, error, message):
     with pytest.raises(error, match=message):
         load(table.assign(**change), *overrides)
+
+
+def test_a_patient_written_as_100_and_as_100_point_0_stays_on_one_side(table):
+    table["patient"] = [f"{100 + row // 2}{'.0' * (row % 2)}" for row in range(ROWS)]
+    parts = load(table, "grouping.group=patient").frame["part"]
+    assert parts[::2].tolist() == parts[1::2].tolist()
+
+
+def test_spellings_of_one_level_are_one_feature(table):
+    table["site"] = np.resize(["São Paulo", "são\u00a0paulo", "Sa\u0303o  Paulo", "Bern"], ROWS)
+    assert load(table).features["site"] == ("site=bern", "site=são paulo")
+
+
+def test_numbers_with_a_unit_are_not_dropped_as_text(table):
+    with pytest.raises(InputError, match=r"row 2: age '\d+ years' is a number with a unit"):
+        load(table.assign(age=table["age"].astype("str") + " years"))
+
+
+def test_a_text_with_too_many_levels_is_left_out_or_refused(table, monkeypatch):
+    monkeypatch.setattr("cbexp.studies.tabular.features.MAX_INCLUDED_LEVELS", ROWS - 1)
+    table["note"] = [f"note {row}" for row in range(ROWS)]
+    assert load(table).feature_names == ["qtc", "age"]
+    with pytest.raises(InputError, match="note has 150 different texts, and the limit"):
+        load(table, "grouping.include=note")

@@ -354,8 +354,8 @@ def test_a_vcf_without_records_gives_an_output_without_rows(lab, cli, form):
 
 
 def test_a_chunk_without_scores_has_the_types_of_one_with_them(lab, model, cli, monkeypatch):
-    monkeypatch.setattr("cbexp.studies.variants.inputs.sources._CHUNK_NAMES", 1)
+    monkeypatch.setattr("cbexp.files.limits.BATCH_BYTES", 1)
     names = ["rs1", G316A, "KCNH2:F29L", "1-5-A-C"]
     assert cli("predict", *names, "--model", lab[0] / "exported", "-o", "out.parquet")[0] == 0
-    monkeypatch.setattr("cbexp.studies.variants.inputs.sources._CHUNK_NAMES", 100)
+    monkeypatch.setattr("cbexp.files.limits.BATCH_BYTES", 100)
     pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), cbexp.predict(names, model))

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from cbexp.errors import InputError
+from cbexp.files import limits
 from cbexp.files.columns import texts
 from cbexp.files.numbers import parse_numbers
 from cbexp.model.scaling import Standardiser
@@ -16,9 +19,13 @@ from cbexp.studies.tabular.leaks import is_identifier
 from cbexp.studies.tabular.roles import Roles, describes_variant
 
 MAX_LEVELS = 20
+MAX_INCLUDED_LEVELS = 1000
+"""Each level is a column of its own, so one for every row would take the square of the memory."""
 _EXAMPLES = 8
+_SAMPLED_ROWS = 200
 _SEPARATORS = ".,'’ \u00a0\u202f"
 _NUMERIC = rf"[<>≤≥~]?\s*[+−-]?[0-9{_SEPARATORS}]*[0-9](?:[eE][+-]?[0-9]+)?\s*%?"
+_WITH_UNIT = r"^[+-]?[0-9]+(?:[.,][0-9]+)?\s*((?:[^\W\d]|°)[^\s:]*)$"
 _DATE = r"[0-9]{1,4}[./-][0-9]{1,2}[./-][0-9]{2,4}.*"
 
 
@@ -31,32 +38,52 @@ class TableFeatures(Standardiser):
 
     def columns_read(self, columns: Sequence[str]) -> list[str]:
         """A category that an ablation dropped is not asked of the rows to score."""
-        return [c for c in columns if c not in self.categorical or levels_of(c, self.features)]
+        dropped = set(self.categorical) - set(levels_by_column(self.categorical, self.features))
+        return [column for column in columns if column not in dropped]
 
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
-        indicators: dict[str, pd.Series] = {}
-        for column in self.categorical:
-            if wanted := levels_of(column, self.features):
-                values = categories(rows[column])
-                indicators |= {f"{column}={level}": values == level for level in wanted}
-        return super().matrix(rows.join(pd.DataFrame(indicators)) if indicators else rows)
+        indicators: dict[str, np.ndarray] = {}
+        for column, levels in levels_by_column(self.categorical, self.features).items():
+            values = categories(rows[column], levels).array
+            indicators |= {f"{column}={level}": values == level for level in levels}
+        if indicators:
+            rows = pd.concat([rows, pd.DataFrame(indicators, rows.index)], axis=1)
+        return super().matrix(rows)
 
     def example_rows(self) -> pd.DataFrame:
         """Invented rows to check a stored model by, so that it holds nobody's real one."""
         rng = np.random.default_rng(0)
         spread = np.nan_to_num(self.deviation_, posinf=0.0)
         values = rng.normal(self.mean_, spread, (_EXAMPLES, len(spread)))
-        levels = {column: levels_of(column, self.features) for column in self.categorical}
-        drawn = {column: rng.choice(own, _EXAMPLES) for column, own in levels.items() if own}
+        levels = levels_by_column(self.categorical, self.features)
+        drawn = {column: rng.choice(own, _EXAMPLES) for column, own in levels.items()}
         return pd.DataFrame(dict(zip(self.get_feature_names_out(), values.T, strict=True)) | drawn)
 
 
-def categories(column: pd.Series) -> pd.Series:
-    return texts(column).str.casefold()
+def categories(column: pd.Series, levels: Collection[str] = ()) -> pd.Series:
+    """Each cell's level. One that is among the known `levels` is spelled as it is there."""
+    known = {_as_level(level): level for level in levels}
+    places, spellings = pd.factorize(texts(column))
+    named = [
+        text if text in levels else known.get(_as_level(text), _as_level(text))
+        for text in map(str.casefold, spellings.tolist())
+    ]
+    cells = pd.array(named, dtype="str").take(places, allow_fill=True)
+    return pd.Series(cells, column.index, name=column.name)
 
 
-def levels_of(column: str, features: Collection[str]) -> list[str]:
-    return [name.removeprefix(f"{column}=") for name in features if name.startswith(f"{column}=")]
+def _as_level(text: str) -> str:
+    """The kind of space, and the way that an accent is stored, make no other level."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def levels_by_column(columns: Collection[str], features: Iterable[str]) -> dict[str, list[str]]:
+    """For each of `columns` that has some, the levels that features named `column=level` have."""
+    wanted, levels = set(columns), defaultdict(list)
+    for name in features:
+        for at in (at for at, letter in enumerate(name) if letter == "=" and name[:at] in wanted):
+            levels[name[:at]].append(name[at + 1 :])
+    return dict(levels)
 
 
 def indicator_names(column: pd.Series) -> tuple[str, ...]:
@@ -67,23 +94,51 @@ def read_features(
     table: pd.DataFrame, roles: Roles, path: Path
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The usable columns as floats or text, and for each other one why not. No label is read."""
-    usable, unused = {}, {}
+    usable, unused, included = {}, {}, set(roles.included)
     for name in roles.candidates:
-        if roles.of_variants and describes_variant(name) and name not in roles.included:
+        if roles.of_variants and describes_variant(name) and name not in included:
             unused[name] = "not a score"
             continue
         column = _typed(table[name], path)
         if column.isna().all():
             unused[name] = "empty"
-        elif name in roles.included:
+        elif name in included:
             usable[name] = column
         elif is_identifier(column):
             unused[name] = "an identifier"
         elif column.dtype.kind == "f" or (not roles.of_variants and _is_category(column)):
             usable[name] = column
         else:
+            if not roles.of_variants:
+                _refuse_units(table[name], path)
             unused[name] = "text"
+    _check_size(usable.values(), len(table), path)
     return pd.DataFrame(usable, index=table.index), unused
+
+
+def _check_size(columns: Iterable[pd.Series], rows: int, path: Path) -> None:
+    widths = {column.name: column.nunique() if column.dtype == "str" else 1 for column in columns}
+    for name, levels in widths.items():
+        if levels > MAX_INCLUDED_LEVELS:
+            raise InputError(
+                f"{path}: {name} has {levels:,} different texts, and the limit for a feature is "
+                f"{MAX_INCLUDED_LEVELS:,}. Merge its rare levels, or take it out of "
+                "grouping.include."
+            )
+    expanded = f"{path}, with a column for each level of its categories,"
+    limits.check_size(expanded, rows=rows, columns=sum(widths.values()))
+
+
+def _refuse_units(column: pd.Series, path: Path) -> None:
+    """A measurement such as `460 ms` would otherwise be left out as free text."""
+    words = texts(column).dropna().head(_SAMPLED_ROWS)
+    units = words.str.extract(_WITH_UNIT, expand=False)
+    if 2 * units.value_counts().max() > len(words):
+        row = (units == units.mode()[0]).idxmax()
+        raise InputError(
+            f"{path}, row {row}: {column.name} '{words[row][:40]}' is a number with a unit. Move "
+            "the unit to the heading, or leave the column out with grouping.ignore."
+        )
 
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:

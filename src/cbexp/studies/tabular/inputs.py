@@ -9,14 +9,15 @@ import pandas as pd
 
 from cbexp.dataset import Batch, Request
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column, texts
+from cbexp.files.columns import IN_MEMORY, codes, find_column, find_columns, listing, texts
 from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_chunks
-from cbexp.studies.tabular.features import categories, levels_of
+from cbexp.studies.tabular.features import categories, levels_by_column
 from cbexp.studies.tabular.roles import NOT_ANNOTATED
 from cbexp.studies.tabular.table import RENAMED
 
 NO_VALUES = "every feature is missing"
+_LISTED = 50
 
 
 def read_inputs(request: Request) -> Iterator[Batch]:
@@ -25,15 +26,18 @@ def read_inputs(request: Request) -> Iterator[Batch]:
     if not isinstance(source, Path | pd.DataFrame):
         raise ConfigError(
             f"This model was trained on a table, and scores a table with the same columns: "
-            f"{', '.join(wanted.values())}."
+            f"{listing(wanted.values(), _LISTED)}."
         )
-    place = source if isinstance(source, Path) else "The table"
+    place = source if isinstance(source, Path) else IN_MEMORY
     id_name = request.about["config"]["grouping"]["id"] or "id"
+    # By the spelling that training had, a row is recognised although `100` became `100.0`.
+    trained = request.training["id"].groupby(codes(request.training["id"])).first()
     for chunk in read_chunks(source, expect=wanted.values()):
         given = chunk.reset_index(drop=True)
         rows, reasons = _parsed(given, _find_columns(given, wanted, place), request.features)
         if id_column := find_column(given, str(id_name), source=place):
-            rows = rows.assign(id=texts(given.loc[rows.index, id_column]))
+            ids = texts(given.loc[rows.index, id_column])
+            rows = rows.assign(id=codes(ids).map(trained).astype("str").fillna(ids))
         yield Batch(given, chunk.index, rows, reasons)
 
 
@@ -43,16 +47,14 @@ def read_rows(request: Request, table: pd.DataFrame) -> Batch:
 
 
 def _find_columns(table: pd.DataFrame, wanted: dict[str, str], place: Path | str) -> dict[str, str]:
-    found = {
-        name: column if column in table else find_column(table, column, source=place)
-        for name, column in wanted.items()
-    }
-    if absent := [wanted[name] for name, column in found.items() if column is None]:
+    spellings = {name: [column] for name, column in wanted.items() if column not in table}
+    found = find_columns(table, spellings, place)
+    if absent := [wanted[name] for name in spellings if name not in found]:
         raise InputError(
-            f"{place} lacks columns that the model was trained on: {', '.join(absent)}. A whole "
-            "column is never imputed. Add them, or train on the columns that you have."
+            f"{place} lacks columns that the model was trained on: {listing(absent, _LISTED)}. A "
+            "whole column is never imputed. Add them, or train on the columns that you have."
         )
-    return {name: column for name, column in found.items() if column}
+    return wanted | found
 
 
 def _parsed(
@@ -60,13 +62,15 @@ def _parsed(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The model's inputs for the sound rows, and the first fault of each other one."""
     values, faults = {}, [texts(table[NOT_ANNOTATED]).dropna()] if NOT_ANNOTATED in table else []
+    numeric, levels = set(features), levels_by_column(columns, features)
     for name, column in columns.items():
-        if name in features:
+        if name in numeric:
             values[name], fault = parse_numbers(table[column])
         else:
-            values[name], levels = categories(table[column]), levels_of(name, features)
-            strange = values[name][values[name].notna() & ~values[name].isin(levels)]
-            fault = f"{column} '" + strange.str.slice(0, 40) + f"' is none of {', '.join(levels)}"
+            known = levels.get(name, [])
+            values[name] = categories(table[column], known)
+            strange = values[name][~values[name].isin(known)].dropna()
+            fault = f"{column} '" + strange.str.slice(0, 40) + f"' is none of {listing(known, 20)}"
         faults.append(fault)
     rows = pd.DataFrame(values)
     empty = pd.Series(NO_VALUES, index=rows.index[rows.isna().all(axis=1)], dtype="str")

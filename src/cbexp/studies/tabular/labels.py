@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.files.columns import texts
+from cbexp.files.columns import listing, texts
 
 UNCERTAIN = "with an uncertain or missing label"
 CONFLICTING = "with conflicting labels"
@@ -83,7 +83,7 @@ def _own_meanings(levels: list[str], positive: str, place: str) -> dict[str, flo
     if positive not in classes or len(classes) != 2:
         raise InputError(
             f"{place} must have two classes, of which grouping.positive is one. It has: "
-            f"{', '.join(classes[:8])}."
+            f"{listing(classes)}."
         )
     return {
         level: float(word == positive) if word in classes else np.nan

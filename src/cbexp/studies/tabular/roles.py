@@ -70,14 +70,14 @@ class Roles:
         )
         if single["label"] in (*strata, *comparators, *included):
             raise ConfigError(f"The label {single['label']} cannot have a second role.")
-        taken = {*single.values(), *strata, *comparators, *ignored, NOT_ANNOTATED}
+        taken = {*single.values(), *strata, *comparators, *ignored, NOT_ANNOTATED} - set(included)
         strata = [column for column in strata if column != single.get("gene")]
         strata_names = logged_names(strata, [*ENGINE_COLUMNS, *reserved])
         return cls(
             single=single,
             strata=strata_names,
             comparators=logged_names(comparators, [*ENGINE_COLUMNS, *reserved, *strata_names]),
-            candidates=[column for column in table if column in included or column not in taken],
+            candidates=[column for column in table if column not in taken],
             included=included,
             of_variants=bool(grouping.get("of_variants")),
         )
@@ -94,7 +94,7 @@ def listed(value: object) -> list[str]:
     ]
 
 
-def matching_columns(table: pd.DataFrame, names: object, path: Path) -> list[str]:
+def matching_columns(table: pd.DataFrame, names: object, path: Path | str) -> list[str]:
     """The columns that a setting names, outright or by a pattern such as `ecg_*`."""
     columns = []
     for name in listed(names):

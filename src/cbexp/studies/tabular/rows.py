@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import HOLDOUT, NUMBERED, TRAIN, Comparator, Config
 from cbexp.errors import InputError
-from cbexp.files.columns import texts
+from cbexp.files.columns import spelled_alike, texts
 from cbexp.files.numbers import numbers
 from cbexp.studies.tabular.accounting import LeftOut
 from cbexp.studies.tabular.labels import CONFLICTING, UNCERTAIN, conflicting, read_labels
@@ -29,7 +29,7 @@ def labelled_rows(
     """The rows that have one certain label, with every column but features and `part`."""
     path, single = Path(grouping["path"]), roles.single
     ordinals = NUMBERED + pd.Series(np.arange(1, len(table) + 1), index=table.index).astype("str")
-    ids = texts(table[single["id"]]).fillna(ordinals) if "id" in single else ordinals
+    ids = spelled_alike(table[single["id"]]).fillna(ordinals) if "id" in single else ordinals
     labels = read_labels(table[single["label"]], path, grouping.get("positive"))
     rows = pd.DataFrame({"id": ids, "label": labels, **_descriptions(table, roles, path)})
     rows = left_out.drop(rows, labels.isna(), UNCERTAIN)
@@ -97,10 +97,10 @@ def subsets_of(rows: pd.DataFrame, roles: Roles) -> dict[str, tuple[str, Any]]:
 
 def _descriptions(table: pd.DataFrame, roles: Roles, path: Path) -> dict[str, pd.Series]:
     given = {role: texts(table[column]) for role, column in roles.single.items()}
-    columns = {name: texts(table[column]) for name, column in roles.strata.items()}
+    columns = {name: spelled_alike(table[column]) for name, column in roles.strata.items()}
     columns |= {name: numbers(table[column], path) for name, column in roles.comparators.items()}
     if "group" in given:
-        columns[SAME_GROUP] = given["group"].str.casefold()
+        columns[SAME_GROUP] = spelled_alike(given["group"].str.casefold())
     if "fold" in given:
         columns["fold"] = given["fold"]
     if "gene" in given:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import HOLDOUT, POOL, TRAIN
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import column_key, texts
+from cbexp.files.columns import column_key, listing, refuse_rows, texts
 from cbexp.stats.partition import deal, linked_rows, value_codes
 
 _PARTS = {
@@ -46,7 +46,7 @@ def given_parts(column: pd.Series, source: Path) -> pd.Series:
     if TRAIN not in names.values() or len(names) > _MAX_PARTS:
         raise InputError(
             f"{source}: the split column {column.name} must hold train and test, and at most "
-            f"{_MAX_PARTS} names in all. It holds: {', '.join(list(names)[:_MAX_PARTS])}. For "
+            f"{_MAX_PARTS} names in all. It holds: {listing(names)}. For "
             "cross-validation folds, use grouping.fold with split=file."
         )
     if len(others := set(parts) - {TRAIN}) == 1:
@@ -72,12 +72,8 @@ def repeats_training(parts: pd.Series, together: pd.DataFrame) -> pd.Series:
 
 
 def _require_values(column: pd.Series, source: Path) -> None:
-    empty = column[texts(column).isna()]
-    if len(empty):
-        raise InputError(
-            f"{source}, row {empty.index[0]}: {column.name} is empty, so the row has no side of "
-            "the split."
-        )
+    cause = f"{column.name} is empty, so the row has no side of the split"
+    refuse_rows(texts(column).isna(), source, cause)
 
 
 def read_dates(column: pd.Series, source: Path) -> pd.Series:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from cbexp.dataset import TRAIN, Config, Dataset
 from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import IN_MEMORY, listing
 from cbexp.files.tables import read_table
 from cbexp.studies.tabular.accounting import LeftOut
 from cbexp.studies.tabular.features import indicator_names, read_features
@@ -120,8 +121,7 @@ def _report_columns(unused: dict[str, str], leaks: dict[str, str]) -> dict[str, 
     notes = {}
     if unused:
         named = [f"{name} ({why})" for name, why in unused.items()]
-        more = f" and {len(named) - _NAMED_COLUMNS} more" * (len(named) > _NAMED_COLUMNS)
-        notes["columns"] = f"Not features: {', '.join(named[:_NAMED_COLUMNS])}{more}."
+        notes["columns"] = f"Not features: {listing(named, _NAMED_COLUMNS)}."
         logger.info("%s", notes["columns"])
     if leaks:
         named = [f"{name} ({how})" for name, how in leaks.items()]
@@ -142,7 +142,7 @@ def _feature_groups(
     group_of = {
         column: str(group)
         for group, members in (declared or {}).items()
-        for column in matching_columns(table, members, Path("The table"))
+        for column in matching_columns(table, members, IN_MEMORY)
     }
     groups = defaultdict(list)
     for column, name in names.items():

@@ -8,8 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cbexp.errors import ConfigError, InputError
+from cbexp.files import limits
+from cbexp.files.tables import read_table
 from cbexp.studies.variants.genes import GENES
-from cbexp.studies.variants.inputs import reasons, vcf
+from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.feature_columns import read_features
 from cbexp.studies.variants.inputs.resolve import Resolver, resolve_variants
 from cbexp.studies.variants.inputs.sources import open_source
 from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
@@ -149,7 +152,7 @@ def test_a_chance_fit_among_mismatches_does_not_choose_the_build(resolve):
 
 
 def test_each_alt_of_a_vcf_has_its_own_result_across_chunks(resolve, monkeypatch):
-    monkeypatch.setattr(vcf, "_CHUNK_RECORDS", 2)
+    monkeypatch.setattr(limits, "BATCH_BYTES", 500)
     rows = [
         "chr11 2604690 g c,GT,*",
         "11 2604689 GGA GCA,AAA,G",
@@ -182,6 +185,9 @@ def test_each_alt_of_a_vcf_has_its_own_result_across_chunks(resolve, monkeypatch
         "# from the clinic\nKCNQ1:G316A\n",
         "#Uploaded_variation\tLocation\tAllele\nrs1\t11:2604690\tC\n",
         "11\t2604690\t2604690\tG\tC\thet\n",
+        '"11","2604690","2604690","G","C","het"\n',
+        "11-2604690-G-C;;\n;;\n",
+        'variant\n"chr11:2,604,690 G>C"\n',
         "Patient,Gene,c.,p.\nAnn,KCNQ1,c.947G>C,p.G316A\n",
         "Sent by J. P. Smith\ngene,cdna\nKCNQ1,c.947G>C\n",
         "Accession,Gene,cDNA,RefSeq\nS24-1,KCNQ1,c.947G>C,NM_000218.3\n",
@@ -205,6 +211,16 @@ def test_a_table_is_read_in_any_usual_layout(resolve, content):
         ("gene,transcript,cdna\nKCNQ1,NM_181798.1,c.947G>C\n", reasons.OTHER_TRANSCRIPT),
         ("gene,cdna,protein\nKCNQ1,c.947G>C,p.Gly316Glu\n", reasons.MISMATCH),
         ("gene,cdna,Isoform used\nKCNQ1,c.947G>C,NM_181798.1\n", reasons.OTHER_TRANSCRIPT),
+        ("chrom,pos,ref,alt\n#REF!,2604690,G,C\n", reasons.UNREADABLE),
+        ("chrom,pos,ref,alt\n11p15.5,2604690,G,C\n", reasons.UNREADABLE),
+        ("chrom,pos,ref,alt\nchrUn_gl000220,2604690,G,C\n", reasons.OUTSIDE),
+        ("chrom,pos,ref,alt\n11,2604690,G,TRUE\n", reasons.UNREADABLE),
+        ("gene,cdna\n#REF!,c.947G>C\n", reasons.UNREADABLE),
+        ("gene,protein\nKCNQ1,947G>C\n", reasons.UNREADABLE),
+        ("GRCh38:NC_000011.9:g.2604690G>C\n", reasons.UNREADABLE),
+        ("NC_000011.8:g.2604690G>C\n", reasons.UNREADABLE),
+        # As SPDI this is Gly316Ala, and counted from 1 it is Gly316Arg.
+        ("NC_000011.10:2583459:G:C\n", reasons.UNREADABLE),
         ("variant\nrs1\n", reasons.UNREADABLE),
         ("rs1\n", reasons.UNREADABLE),
     ],
@@ -213,11 +229,47 @@ def test_a_row_that_could_be_misread_gets_a_reason(resolve, content, reason):
     assert outcomes(resolve(saved(content))) == [reason]
 
 
+def test_a_workbook_of_names_needs_no_header(resolve):
+    pd.DataFrame([["KCNQ1", "G316A"], ["KCNQ1", "c.947G>C"]]).to_excel(
+        "in.xlsx", header=False, index=False
+    )
+    assert outcomes(resolve(Path("in.xlsx"))) == [G316A] * 2
+
+
+def test_each_alt_takes_its_own_value_of_an_info_key():
+    header = "##INFO=<ID=R,Number=R,Type=Integer>\n" + HEADING
+    body = "1\t5\t.\tA\tC,G\t.\t.\tA=1,5;R=9,2,3;ALL=7\n1\t6\t.\tA\tC\t.\t.\tA=1,4;R=9,2\n"
+    given = open_source(saved(header + body, "in.vcf"), ["A", "R", "ALL"]).first.given
+    scores = read_features(given, {key: key for key in ("A", "R", "ALL")}, "f").fillna(0)
+    assert scores.to_numpy().tolist() == [[1, 2, 7], [5, 3, 7], [4, 2, 0]]
+    given = open_source(saved(HEADING + body, "in.vcf"), ["R"]).first.given
+    with pytest.raises(InputError, match=r"row 2: R '3 for 2 ALTs' is not a finite number"):
+        read_features(given, {"R": "R"}, "f")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("SIFT_score\tREVEL\n0.3,.,0.1\t1,1\n", [0.1, 1]),
+        ("SIFT_score\tREVEL\n0.3&0.1\t.&0.5\n", [0.1, 0.5]),
+        ("#Uploaded_variation\tSIFT_score\tREVEL\tCADD\nv\t1,1\t0,1\t2.5\n", [1, 1]),
+        ("SIFT_score\tREVEL\n0,3;0,1\t0,5\n", [0.1, 0.5]),
+        (
+            "Ensembl_transcriptid\tSIFT_score\tREVEL\nA,ENST00000155840\t0.1,0.3\t0.9,0.2\n",
+            [0.3, 0.2],
+        ),
+    ],
+)
+def test_a_list_of_scores_is_told_from_a_decimal_comma(content, expected):
+    columns = {"SIFT_score": "SIFT_score", "REVEL": "REVEL"}
+    assert read_features(read_table(saved(content)), columns, "f").iloc[0].tolist() == expected
+
+
 def test_a_file_that_is_no_list_of_variants_is_refused(resolve):
     with pytest.raises(InputError, match=r"in\.csv names no variants"):
         resolve(saved("a,b\n1,2\n"))
     with pytest.raises(InputError, match="needs a header"):
-        resolve(saved("11,2604690,2604690,G,C,het\n"))
+        resolve(saved("11,2604690,G,C,T\n"))
     with pytest.raises(InputError, match=r"in\.vcf, row 3: a record needs 8 columns"):
         resolve(saved(HEADING + records("11 5 G C") + "11\t26", "in.vcf"))
 

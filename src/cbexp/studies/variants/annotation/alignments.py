@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,12 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from cbexp.errors import InputError
+from cbexp.files import limits
 from cbexp.files.text import read_lines
 from cbexp.studies.variants.annotation.species import HUMAN, SPECIES
+from cbexp.studies.variants.inputs.score_lists import VERSION
 
 GAP = ord("-")
 # Name and assembly, then for an exon its number and the count of exons.
-_HEADER = re.compile(r"(?P<name>\S+)_(?P<assembly>[A-Za-z]+\d+)(?:_(?P<exon>\d+)_(?P<exons>\d+))?")
+_HEADER = re.compile(
+    r">\s*(?P<title>(?P<name>\S{1,200})_(?P<assembly>[A-Za-z]{1,20}[0-9]{1,9})"
+    r"(?:_(?P<exon>[1-9][0-9]{0,3})_(?P<exons>[1-9][0-9]{0,3}))?)(?:\s|$)"
+)
+_NO_LETTER = re.compile(r"[^A-Z*-]")
 
 Pieces = dict[int, dict[str, str]]
 """For each exon, each assembly's sequence. A whole gene is one exon."""
@@ -37,7 +44,7 @@ class Alignment:
 
 
 def unversioned(transcript: str) -> str:
-    return re.sub(r"\.\d+$", "", transcript).upper()
+    return re.sub(VERSION, "", transcript).upper()
 
 
 def read_alignments(
@@ -55,35 +62,45 @@ def read_alignments(
     return alignments
 
 
-def _records(path: Path) -> Iterator[tuple[int, str, list[str]]]:
-    """Each sequence's line number, name and lines."""
-    record: tuple[int, str, list[str]] | None = None
+def _records(path: Path, wanted: set[str]) -> Iterator[tuple[int, re.Match[str], str]]:
+    """Each wanted sequence's line number, header and letters. No other is held in memory."""
+    start, header, letters = 0, None, io.StringIO()
     for number, line in enumerate(read_lines(path), 1):
         if line.startswith(">"):
-            if record:
-                yield record
-            record = (number, "".join(line[1:].split()[:1]), [])
-        elif record:
-            record[2].append(line)
-        elif line.strip():
+            if header:
+                yield start, header, letters.getvalue()
+            start, header = number, _wanted_header(line, wanted, path, number)
+            letters = io.StringIO()
+        elif header:
+            letters.write("".join(line.split()).upper())
+            if letters.tell() > limits.MAX_SEQUENCE:
+                raise InputError(
+                    f"{path}, row {start}: over the limit of {limits.MAX_SEQUENCE:,} letters."
+                )
+        elif not start and line.strip():
             break
-    if not record:
+    if not start:
         raise InputError(f"{path} is not FASTA. Export 'CDS FASTA alignment' from UCSC's tables.")
-    yield record
+    if header:
+        yield start, header, letters.getvalue()
+
+
+def _wanted_header(line: str, wanted: set[str], path: Path, number: int) -> re.Match[str] | None:
+    header = _HEADER.match(line)
+    if not header:
+        raise InputError(
+            f"{path}, row {number}: '{line[1:60].strip()}' is not named TRANSCRIPT_ASSEMBLY, with "
+            "_EXON_EXONS after it for an exon, as UCSC names its sequences."
+        )
+    return header if unversioned(header["name"]) in wanted else None
 
 
 def _read_pieces(path: Path, wanted: set[str]) -> dict[str, Pieces]:
     transcripts: dict[str, Pieces] = defaultdict(lambda: defaultdict(dict))
-    for number, title, lines in _records(path):
-        header = _HEADER.fullmatch(title)
-        if not header:
-            raise InputError(
-                f"{path}, row {number}: '{title[:60]}' is not named TRANSCRIPT_ASSEMBLY, with "
-                "_EXON_EXONS after it for an exon, as UCSC names its sequences."
-            )
-        name = unversioned(header["name"])
-        if name not in wanted:
-            continue
+    for number, header, sequence in _records(path, wanted):
+        place = f"{path}, row {number}: {header['title']}"
+        if stray := _NO_LETTER.search(sequence):
+            raise InputError(f"{place} holds '{stray[0]}', which is neither a letter nor a gap.")
         assembly = "human" if header["assembly"] in HUMAN else header["assembly"]
         # A later assembly of a species stands for the one that the paper used.
         species = assembly.rstrip("0123456789")
@@ -91,10 +108,9 @@ def _read_pieces(path: Path, wanted: set[str]) -> dict[str, Pieces]:
             raise InputError(
                 f"{path}, row {number}: {assembly} is not among the 100-way alignment's species."
             )
-        pieces = transcripts[name]
-        sequence = "".join("".join(lines).split()).upper()
+        pieces = transcripts[unversioned(header["name"])]
         if pieces[int(header["exon"] or 1)].setdefault(species, sequence) != sequence:
-            raise InputError(f"{path}, row {number}: {title} stands twice, with other letters.")
+            raise InputError(f"{place} stands twice, with other letters.")
         pieces.setdefault(int(header["exons"] or 1), {})
     return transcripts
 
@@ -109,11 +125,13 @@ def _assemble(pieces: Pieces, place: str) -> Alignment:
             raise InputError(f"{place} has no human sequence (hg19 or hg38){part}.")
         length = len(sequences["human"])
         for species, sequence in sequences.items():
-            if len(sequence) != length or not sequence.isascii():
+            if len(sequence) != length:
                 raise InputError(f"{place}: {species} is not aligned to human's {length} letters.")
         rows = "".join(sequences.get(species, "-" * length) for species in ("human", *SPECIES))
         exons.append(np.frombuffer(rows.encode(), np.uint8).reshape(1 + len(SPECIES), length))
     letters = np.hstack(exons)
     letters = letters[:, letters[0] != GAP]
+    if not letters.size:
+        raise InputError(f"{place}: its human sequence has no letters.")
     present = np.flatnonzero((letters[1:] != GAP).any(axis=1))
     return Alignment(letters[0], letters[1:][present], present)

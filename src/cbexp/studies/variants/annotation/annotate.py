@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cbexp.files.columns import find_column, texts
+from cbexp.files.columns import codes, find_column, find_columns
 from cbexp.studies.tabular.roles import NOT_ANNOTATED
 from cbexp.studies.variants.annotation.alignments import Alignment, read_alignments
 from cbexp.studies.variants.annotation.changes import missense_changes
@@ -21,13 +21,14 @@ from cbexp.studies.variants.annotation.conservation import (
 from cbexp.studies.variants.annotation.substitution import substitution_scores
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.inputs.feature_columns import find_features, read_features
+from cbexp.studies.variants.inputs.score_lists import holds, list_separator
 
-_COORDINATES = (
-    ("chrom", "chr", "chromosome", "hg19_chr"),
-    ("pos", "start", "pos(1-based)", "position", "hg19_pos(1-based)"),
-    ("ref",),
-    ("alt",),
-)
+_COORDINATES = {
+    "chrom": ("chrom", "chr", "chromosome", "hg19_chr"),
+    "pos": ("pos", "start", "pos(1-based)", "position", "hg19_pos(1-based)"),
+    "ref": ("ref",),
+    "alt": ("alt",),
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def annotate_table(
 
     The column `not_annotated` says why a row lacks features that the others have.
     """
-    transcripts = transcripts or {}
+    transcripts, numbers = transcripts or {}, table.index
+    table = table.reset_index(drop=True)  # The ALTs of a VCF's record share a number.
     candidates = missense_changes(table, transcripts, source)
     wanted = set(candidates["transcript"].dropna())
     alignments = {
@@ -65,7 +67,7 @@ def annotate_table(
         if paths
     }
     changes = _one_a_row(candidates, set(transcripts.values()), list(alignments.values()))
-    scores, rest = _scores(table.drop(columns=NOT_ANNOTATED, errors="ignore"), str(source))
+    scores, rest = _scores(table.drop(columns=NOT_ANNOTATED, errors="ignore"), numbers, str(source))
     computed = [substitution_scores(changes["old"], changes["new"])]
     faults = pd.Series("not a missense change", index=table.index.difference(changes.index))
     for level, known in alignments.items():
@@ -77,16 +79,20 @@ def annotate_table(
     added = [name for name in names if not find_column(table, name, source=source)]
     ordered = [name for name in TABLE_COLUMNS if name in features]
     notes = faults.reindex(table.index).astype("str").rename(NOT_ANNOTATED)
-    return pd.concat([names[added], notes, features[ordered], rest], axis=1)
+    return pd.concat([names[added], notes, features[ordered], rest], axis=1).set_axis(numbers)
 
 
-def _scores(table: pd.DataFrame, source: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _scores(
+    table: pd.DataFrame, numbers: pd.Index, source: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The paper's scores under its names, and the other columns, with one value for each score."""
     ours = find_features(table, TABLE_COLUMNS, source)
     rest = table.drop(columns=list(ours.values()))
-    lists = [c for c in rest if c.endswith("_score") and texts(rest[c]).str.contains(";").any()]
-    others = read_features(table, {column: column for column in lists}, source)
-    return read_features(table, ours, source), rest.assign(**others)
+    further = [column for column in rest if column.lower().endswith("_score")]
+    separator = list_separator(table, [*ours.values(), *further])
+    lists = {column: column for column in further if holds(rest[column], separator)}
+    scores = read_features(table.set_axis(numbers), ours | lists, source).set_axis(table.index)
+    return scores[list(ours)], rest.assign(**scores[list(lists)])
 
 
 def _one_a_row(
@@ -135,8 +141,9 @@ def _names(table: pd.DataFrame, changes: pd.DataFrame, source: Path | str) -> pd
     )
     names = names.reindex(table.index)
     ids = names["gene"] + ":" + names["protein_change"]
-    columns = [find_column(table, *spellings, source=source) for spellings in _COORDINATES]
-    if all(columns):
-        chrom, *others = (table[column].astype("str") for column in columns)
-        ids = texts(chrom).str.removeprefix("chr").str.cat(others, sep="_").fillna(ids)
+    columns = find_columns(table, _COORDINATES, source)
+    if len(columns) == len(_COORDINATES):
+        chrom, position = (codes(table[columns[part]]) for part in ("chrom", "pos"))
+        others = [position, *(table[columns[part]].astype("str") for part in ("ref", "alt"))]
+        ids = chrom.str.removeprefix("chr").str.cat(others, sep="_").fillna(ids)
     return pd.concat([ids.rename("id"), names], axis=1)

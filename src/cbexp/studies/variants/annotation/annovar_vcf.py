@@ -2,28 +2,54 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf
+from cbexp.files import limits
+from cbexp.files.tables import join_chunks
+from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf, split_records
+
+Row = tuple[int, dict[str, str]]
 
 
 def annovar_table(path: Path) -> pd.DataFrame:
-    """One row for each ALT. ANNOVAR repeats its keys for each, from ANNOVAR_DATE to ALLELE_END."""
-    rows = []
-    for number, line in open_vcf(path)[1]:
-        record = dict(zip(FIXED, line.rstrip("\r\n").split("\t"), strict=False))
+    """One row for each ALT, under the number of its line."""
+    batches = limits.batches(_alleles(path), _size_of)
+    return join_chunks((_frame(batch, path) for batch in batches), path)
+
+
+def _alleles(path: Path) -> Iterator[Row]:
+    """ANNOVAR repeats its keys for each ALT, from ANNOVAR_DATE to ALLELE_END."""
+    for number, fields in split_records(*open_vcf(path), path):
+        record = dict(zip(FIXED, map(str.strip, fields), strict=False))
         own, *blocks = record.get("INFO", "").split("ANNOVAR_DATE=")
-        alleles = record.get("ALT", "").split(",")
+        alleles = record["ALT"].split(",")
         if len(blocks) != len(alleles):
             raise InputError(
                 f"{path}, row {number}: {len(alleles)} ALT alleles have {len(blocks)} ANNOVAR "
                 "annotations. Run table_annovar.pl with -vcfinput on the file first."
             )
-        place = {name: record[name] for name in ("CHROM", "POS", "REF")}
+        site = _values(own)
         for allele, block in zip(alleles, blocks, strict=True):
-            info = dict(item.split("=", 1) for item in f"{own};{block}".split(";") if "=" in item)
-            rows.append({**place, "ALT": allele, **info})
-    return pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
+            place = {name: record[name] for name in ("CHROM", "POS", "REF")} | {"ALT": allele}
+            yield number, place | site | _values(block) | place
+
+
+def _values(info: str) -> dict[str, str]:
+    items = (item.partition("=") for item in info.split(";"))
+    return {
+        key: value.replace(r"\x3b", ";").replace(r"\x3d", "=") for key, sign, value in items if sign
+    }
+
+
+def _size_of(row: Row) -> int:
+    return len("".join(row[1].values())) + 2 * limits.CELL_BYTES * len(row[1])
+
+
+def _frame(batch: list[Row], path: Path) -> pd.DataFrame:
+    numbers, rows = [number for number, _ in batch], [row for _, row in batch]
+    limits.check_size(path, rows=len(rows), columns=len(set().union(*rows)))
+    return pd.DataFrame(rows, index=numbers, dtype="str")

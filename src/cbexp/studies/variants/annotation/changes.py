@@ -9,9 +9,10 @@ import pandas as pd
 from Bio.Data.IUPACData import protein_letters_3to1
 
 from cbexp.errors import InputError
-from cbexp.files.columns import column_key, find_column, texts
+from cbexp.files.columns import codes, column_key, find_column, texts
 from cbexp.studies.tabular.roles import GENE_NAMES, PROTEIN_CHANGE_NAMES
 from cbexp.studies.variants.genes import GENES, MANE_SHIFTS
+from cbexp.studies.variants.inputs.score_lists import VERSION
 
 _RESIDUES = {
     spelling.upper(): letter
@@ -21,6 +22,8 @@ _RESIDUES = {
 _PROTEIN = r"(?:^|P\.)\(?(?P<old>[A-Z]{1,3})(?P<position>[0-9]{1,7})(?P<new>[A-Z]{1,3})\)?$"
 _CDNA = r"(?:^|C\.)(?P<base>[0-9]{1,8})(?P<old_base>[ACGT])>(?P<new_base>[ACGT])$"
 _ANNOVAR = r"^(?P<gene>[^:]+):(?P<transcript>[^:]+):[^:]+:(?P<cdna>[^:]+):(?P<protein>[^:]+)$"
+_PREFIX = r"^([^:(]+)[:(]"
+"""A base change's own transcript. Beside it, VEP copies dbNSFP's list of all the others."""
 _CDNA_NAMES = ("HGVSc", "HGVSc_VEP", "HGVSc_snpEff", "HGVSc_ANNOVAR", "cdna", "cdna_change")
 _TRANSCRIPT_NAMES = ("transcript", "transcript_id", "Ensembl_transcriptid", "refseq")
 _NAMED = ["gene", "transcript", "cdna", "protein"]
@@ -62,12 +65,14 @@ def _transcripts(names: pd.DataFrame, chosen: Mapping[str, str]) -> pd.Series:
     # Where the paper's numbering is not the usual one, a bare name could mean either.
     usual = {symbol: gene.transcript for symbol, gene in GENES.items() if symbol not in MANE_SHIFTS}
     return (
-        names["transcript"]
-        .fillna(names["cdna"].str.extract(r"^([^:(]+)[:(]", expand=False))
+        names["cdna"]
+        .str.extract(_PREFIX, expand=False)
+        .mask(lambda prefix: prefix == names["gene"])
+        .fillna(names["transcript"])
         .fillna(names["protein"].str.extract(r"^(ENSP[0-9]+)", expand=False).map(of_protein))
         .fillna(names["gene"].map({**usual, **chosen}))
         .astype("str")
-        .str.replace(r"\.[0-9]+$", "", regex=True)
+        .str.replace(VERSION, "", regex=True)
     )
 
 
@@ -76,7 +81,7 @@ def _annovar(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     symbols = None
     for column in table:
         if column_key(column).startswith("aachange") and "." in column:
-            listed = texts(table[column]).str.split(r"[,;]|\\x3b").explode().astype("str")
+            listed = texts(table[column]).str.split("[,;]").explode().astype("str")
             entries = listed.str.extract(_ANNOVAR)
             if symbols is None:
                 symbols = entries["gene"].groupby(level=0).first()
@@ -93,7 +98,7 @@ def _by_columns(table: pd.DataFrame, source: Path | str) -> Iterator[pd.DataFram
         column = find_column(table, *spellings, source=source)
         if column is None:
             return None
-        values = texts(texts(table[column]).str.split(";").explode())
+        values = codes(texts(table[column]).str.split(";").explode())
         places = values.groupby(level=0).cumcount()
         return values.set_axis(pd.MultiIndex.from_arrays([values.index, places]))
 

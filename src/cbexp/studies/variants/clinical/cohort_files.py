@@ -2,43 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import find_column, require_column, texts
+from cbexp.files.columns import codes, find_column, refuse_rows, require_column, texts
 from cbexp.files.numbers import numbers
-from cbexp.files.tables import read_table
-from cbexp.model.thresholds import ThresholdRule, Thresholds
+from cbexp.studies.variants.clinical.cohort_calls import Calling, flags, read_called
 from cbexp.studies.variants.clinical.outcomes import GENOTYPE_NEGATIVE, with_genotype_negative
 from cbexp.studies.variants.inputs.layouts import Layout
 
-CALLS = ("disease-causing", "indeterminate", "benign")
-
-_SCORE = ("score", "pathogenicity")
-_IN_TRAINING = ("in_training", "isTrain", "published_in_sample")
 _CASES, _CONTROLS = ("cases", "case_count"), ("controls", "control_count")
 _FREQUENCY = ("control_af", "gnomAD_AF")
 _TIME, _EVENT, _PATIENT = ("time", "age"), ("event",), ("patient", "patient_id", "sample")
-_MOST_CALLS = 10
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-
-
-@dataclass(frozen=True)
-class Calling:
-    """Where the calls come from. With nothing set, a `call` column is taken as it stands."""
-
-    score: str | None = None
-    low: float | None = None
-    high: float | None = None
-
-
-def calls_of(scores: pd.Series, thresholds: Thresholds) -> pd.Series:
-    codes = np.where(scores.isna(), -1, 2 - thresholds.bands(scores.to_numpy()))
-    return pd.Series(pd.Categorical.from_codes(codes, CALLS), scores.index)
 
 
 def read_carriers(
@@ -47,9 +24,9 @@ def read_carriers(
     """The table that `odds_ratios_by_gene` takes, and notes on how it was read."""
     if min(cases, controls) < 1:
         raise ConfigError("The numbers of cases and of controls must be 1 or more.")
-    table, calls, in_training, notes = _read_called(path, calling, "gene", *_CASES, *_CONTROLS)
+    table, calls, in_training, notes = read_called(path, calling, "gene", *_CASES, *_CONTROLS)
     genes = texts(table[require_column(table, "gene", source=path)])
-    _refuse(genes.isna(), path, "the gene is missing")
+    refuse_rows(genes.isna(), path, "the gene is missing")
     genes = genes.groupby(genes.str.upper()).transform("first")
     in_cases = _counts(table, require_column(table, *_CASES, source=path), path)
     column = require_column(table, *_CONTROLS, *_FREQUENCY, source=path)
@@ -83,13 +60,13 @@ def read_patients(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table that `Outcomes` takes, and notes on how it was read."""
     time_names, event_names = (time,) if time else _TIME, (event,) if event else _EVENT
-    table, calls, in_training, notes = _read_called(path, calling, *time_names, *event_names)
+    table, calls, in_training, notes = read_called(path, calling, *time_names, *event_names)
     if column := find_column(table, *_PATIENT, source=path):
-        again = texts(table[column]).notna() & table[column].duplicated()
-        _refuse(again, path, "this patient stands on an earlier row too; keep one variant each")
+        again = codes(table[column]).dropna().duplicated()
+        refuse_rows(again, path, "this patient stands on an earlier row; keep one variant each")
     times = numbers(table[require_column(table, *time_names, source=path)], path)
-    _refuse(times < 0, path, f"{times.name} is negative")
-    events = _flags(table[require_column(table, *event_names, source=path)], path)
+    refuse_rows(times < 0, path, f"{times.name} is negative")
+    events = flags(table[require_column(table, *event_names, source=path)], path)
     naming = [name for part, name in Layout.of(table, str(path)).columns.items() if part != "build"]
     has_variant = (
         pd.concat([calls, *(texts(table[name]) for name in naming)], axis=1).notna().any(axis=1)
@@ -111,58 +88,9 @@ def read_patients(
     return pd.DataFrame({"time": times, "event": events, "group": groups})[kept], notes
 
 
-def _read_called(
-    path: Path, calling: Calling, *expected: str
-) -> tuple[pd.DataFrame, pd.Series, pd.Series, list[str]]:
-    """The table, each row's call, whether its variant trained the model, and notes."""
-    table = read_table(path, expect=(*expected, *_SCORE, "call"))
-    if table.empty:
-        raise InputError(f"{path} has no rows.")
-    calls, notes = _calls(table, calling, path)
-    in_training = _in_training(table, calling, path, notes)
-    if not {"row", "reason", "model"} <= set(table):
-        return table, calls, in_training, notes
-    # `predict` gives a row several results if it names a protein change that several variants
-    # cause. They stand together, and count once.
-    first = table["row"] != table["row"].shift()
-    agreed = calls.cat.codes.groupby(first.cumsum()).transform("nunique") == 1
-    in_training = in_training.groupby(first.cumsum()).transform("any")
-    return table[first], calls.where(agreed)[first], in_training[first], notes
-
-
-def _refuse(rows: pd.Series, path: Path, fault: str) -> None:
-    if rows.any():
-        raise InputError(f"{path}, row {rows.idxmax()}: {fault}.")
-
-
-def _calls(table: pd.DataFrame, calling: Calling, path: Path) -> tuple[pd.Series, list[str]]:
-    if calling == Calling() and (column := find_column(table, "call", source=path)):
-        given = texts(table[column])
-        given = given.mask(given.str.lower() == GENOTYPE_NEGATIVE)
-        given = given.mask(given.str.lower().isin(CALLS), given.str.lower())
-        known = [name for name in CALLS if name in given.array]
-        order = dict.fromkeys([*known, *given.dropna().unique()])
-        if len(order) > _MOST_CALLS:
-            raise InputError(
-                f"{path}: {column} has over {_MOST_CALLS} values, so it holds no calls."
-            )
-        return given.astype(pd.CategoricalDtype(list(order))), [f"Calls are the column {column}."]
-    column = require_column(table, *([calling.score] if calling.score else _SCORE), source=path)
-    scores, default = numbers(table[column], path), ThresholdRule()
-    if None in (calling.low, calling.high):
-        outside = (scores < 0) | (scores > 1)
-        _refuse(outside, path, f"{column} is no probability, so give both --low and --high")
-    low = default.low if calling.low is None else calling.low
-    high = default.high if calling.high is None else calling.high
-    if not low < high:
-        raise ConfigError(f"--low must be below --high, got {low:g} and {high:g}.")
-    note = f"Calls: {column} ≥ {high:g} is {CALLS[0]}, and ≤ {low:g} is {CALLS[-1]}."
-    return calls_of(scores, Thresholds(low, high)), [note]
-
-
 def _counts(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
     counts = numbers(table[column], path).fillna(0)
-    _refuse((counts < 0) | (counts % 1 != 0), path, f"{column} is not a number of people")
+    refuse_rows((counts < 0) | (counts % 1 != 0), path, f"{column} is not a number of people")
     return counts
 
 
@@ -171,25 +99,10 @@ def _carriers_from_frequency(
 ) -> pd.Series:
     """The share of people who carry a rare allele is twice its frequency."""
     frequency = numbers(table[column], path).fillna(0)
-    _refuse(~frequency.between(0, 0.5), path, f"{column} is not the frequency of a rare allele")
+    refuse_rows(~frequency.between(0, 0.5), path, f"{column} is not the frequency of a rare allele")
     if not (in_cases.eq(0) & frequency.gt(0)).any():
         raise InputError(
             f"{path} lists only variants found in cases, which would inflate every odds ratio. "
             "Add the genes' other rare variants with 0 cases."
         )
     return 2 * frequency
-
-
-def _flags(column: pd.Series, path: Path) -> pd.Series:
-    given = texts(column).str.lower().str.replace(r"[.,]0+$", "", regex=True)
-    flags = given.map(_FLAGS).astype("boolean")
-    _refuse(given.notna() & flags.isna(), path, f"{column.name} is none of {', '.join(_FLAGS)}")
-    return flags
-
-
-def _in_training(table: pd.DataFrame, calling: Calling, path: Path, notes: list[str]) -> pd.Series:
-    names = _IN_TRAINING[::-1] if calling.score == "published_score" else _IN_TRAINING
-    if column := find_column(table, *names, source=path):
-        return _flags(table[column], path).fillna(False).astype(bool)
-    notes.append("There is no column in_training, so variants that trained the model are counted.")
-    return pd.Series(False, table.index)

@@ -14,12 +14,11 @@ import pandas as pd
 from cbexp.errors import ConfigError
 from cbexp.files.writing import write_lines
 from cbexp.studies.variants.inputs.builds import BUILDS, GRCH37
-from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf
+from cbexp.studies.variants.inputs.vcf import FIXED, INFO, open_vcf
 
 _PREFIX = "CBEXP_"
 _OURS = re.compile(rf"(?:^|;){_PREFIX}[^;]*")
 _TYPES = {"f": "Float", "i": "Integer", "b": "Integer"}
-_INFO = FIXED.index("INFO")
 Fields = dict[str, str]
 
 
@@ -103,9 +102,9 @@ def _annotated(source: Path, results: Iterator[pd.DataFrame], ours: list[str]) -
                 f"{source}, row {number}: SCN5A has a published score for each disease, and a VCF "
                 "holds one for each ALT. Give --model published/cm or published/arrhythmia."
             )
-        old = columns[_INFO]
+        old = columns[INFO]
         old = _OURS.sub("", old).lstrip(";") if _PREFIX in old else old
-        columns[_INFO] = _info(alleles) if old in ("", ".") else f"{old};{_info(alleles)}"
+        columns[INFO] = _info(alleles) if old in ("", ".") else f"{old};{_info(alleles)}"
         yield "\t".join(columns)
 
 

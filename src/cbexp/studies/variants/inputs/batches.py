@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import TRAIN, Batch, Request
 from cbexp.errors import InputError
-from cbexp.files.columns import find_column, texts
+from cbexp.files.columns import find_column, find_columns, listing, texts
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.features.extended import ExtendedFeatures
 from cbexp.studies.variants.features.sites import Sites
@@ -57,12 +57,12 @@ def variant_batches(request: Request) -> Iterator[Batch]:
     if source and not absent and (by_features or not source.first.has_variants()):
         return _uncatalogued(source, request, columns, genes)
     if panel is None or (columns and not can_look_up):
-        raise InputError(f"{name} lacks {_listing(absent)}. {NEVER_IMPUTED}")
+        raise InputError(f"{name} lacks {listing(absent)}. {NEVER_IMPUTED}")
     if absent and columns.keys() & TABLE_COLUMNS:
-        logger.info("%s lacks %s, so the catalogue's features are used.", name, _listing(absent))
+        logger.info("%s lacks %s, so the catalogue's features are used.", name, listing(absent))
         columns = {key: column for key, column in columns.items() if key not in TABLE_COLUMNS}
     if beyond := [feature for feature in absent if feature not in TABLE_COLUMNS]:
-        raise InputError(f"{name} lacks {_listing(beyond)}. {NEVER_IMPUTED}")
+        raise InputError(f"{name} lacks {listing(beyond)}. {NEVER_IMPUTED}")
     if columns:
         logger.info("%d of %d features are read from the input.", len(columns), len(wanted))
     entries = catalogue(panel).merge(gene_facts(panel, request.training))
@@ -125,10 +125,10 @@ def _uncatalogued(
     source: VariantSource, request: Request, columns: Mapping[str, str], genes: Collection[str]
 ) -> Iterator[Batch]:
     """Rows that are known by their features alone."""
-    naming = {name: find_column(source.first.given, name, source=source.name) for name in _NAMING}
-    absent = [name for name in request.inputs if name in naming and not naming[name]]
+    naming = find_columns(source.first.given, {name: [name] for name in _NAMING}, source.name)
+    absent = [name for name in request.inputs if name in _NAMING and name not in naming]
     if absent:
-        raise InputError(f"{source.name} lacks {_listing(absent)}, which the model reads.")
+        raise InputError(f"{source.name} lacks {listing(absent)}, which the model reads.")
     logger.warning(
         "Scored from the input's features alone. Nothing checks that its variants are rare, "
         "missense, or away from splice junctions."
@@ -136,10 +136,9 @@ def _uncatalogued(
     for position, queries in enumerate(source.pieces()):
         given = queries.given.reset_index(drop=True)
         features = read_features(queries.given, columns, source.name).reset_index(drop=True)
-        names = {name: texts(given[column]) for name, column in naming.items() if column}
-        gene = names["gene"] = names.get(
-            "gene", pd.Series(index=given.index, dtype="str")
-        ).str.upper()
+        names = {name: texts(given[column]) for name, column in naming.items()}
+        unnamed = pd.Series(index=given.index, dtype="str")
+        gene = names["gene"] = names.get("gene", unnamed).str.upper()
         why = pd.Series(index=given.index, dtype="str")
         why[~_has_features(features)] = reasons.NO_FEATURES
         why[gene.notna() & ~gene.isin([symbol.upper() for symbol in genes])] = reasons.OUTSIDE
@@ -160,7 +159,3 @@ def _own_ids(queries: Queries) -> pd.Series:
 def _has_features(features: pd.DataFrame) -> pd.Series:
     """With most of its features imputed, a score would describe the training mean."""
     return features.notna().mean(axis="columns") >= 0.5
-
-
-def _listing(names: list[str]) -> str:
-    return ", ".join(names[:10]) + f" and {len(names) - 10} more columns" * (len(names) > 10)

@@ -60,7 +60,7 @@ def read_chromosome(text: str) -> tuple[str, str | None]:
 
     The accession of a third build is kept as it is, so that it matches no gene.
     """
-    accession = re.fullmatch(r"NC_0000(\d\d)(?:\.(\d+))?", text.upper())
+    accession = re.fullmatch(r"NC_0000(\d\d)(?:\.(\d{1,3}))?", text.upper())
     name = (accession[1] if accession else text.upper().removeprefix("CHR")).lstrip(" _0")
     name = "X" if name == "23" else name
     if not (accession and accession[2] and name in _CHROMOSOMES):
@@ -75,7 +75,7 @@ def header_build(lines: Iterable[str], source: str) -> str | None:
     for line in lines:
         if not re.match(_TELLING_LINE, line, re.IGNORECASE):
             continue
-        contig = re.match(r"##contig=<ID=([^,>]+).*?,\s*length=(\d+)", line)
+        contig = re.match(r"##contig=<ID=([^,>]++).*?,\s*+length=(\d{1,18})", line)
         if contig and (known := _CHROMOSOMES.get(read_chromosome(contig[1])[0])):
             by_length.add(dict(zip(known[:2], BUILDS, strict=True)).get(int(contig[2]), "another"))
         elif build := named_build(line):

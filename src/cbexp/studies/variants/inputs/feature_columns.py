@@ -7,9 +7,14 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from cbexp.errors import InputError
-from cbexp.files.columns import find_column
+from cbexp.files.columns import column_key, find_column, find_columns
 from cbexp.files.numbers import numbers
-from cbexp.studies.variants.genes import GENES
+from cbexp.studies.variants.inputs.score_lists import (
+    holds,
+    list_items,
+    list_separator,
+    one_value_each,
+)
 
 # Letter case, hyphens and underscores are ignored anyway. A new version of a tool is no alias.
 ALIASES = {
@@ -20,7 +25,9 @@ ALIASES = {
     "MPC": ("MPC_score",),
     "REVEL": ("REVEL_score",),
 }
-_LOW_IS_DAMAGING = ("SIFT_score", "SIFT4G_score", "FATHMM_score", "PROVEAN_score", "LRT_score")
+_LOW_IS_DAMAGING = {
+    column_key(f"{tool}_score") for tool in ("SIFT", "SIFT4G", "FATHMM", "PROVEAN", "LRT", "ESM1b")
+}
 # The genes in which the authors' own tables mostly lack a feature.
 _UNANNOTATED = {
     "SIFT_score": {"ACTC1", "CALM1", "CALM3"},
@@ -43,46 +50,23 @@ NEVER_IMPUTED = (
 
 def find_features(table: pd.DataFrame, names: Iterable[str], source: str) -> dict[str, str]:
     """The column of each of the features that the table has."""
-    found = {n: find_column(table, n, *ALIASES.get(n, ()), source=source) for n in names}
-    return {name: column for name, column in found.items() if column}
+    return find_columns(table, {name: (name, *ALIASES.get(name, ())) for name in names}, source)
 
 
 def read_features(table: pd.DataFrame, columns: Mapping[str, str], source: str) -> pd.DataFrame:
     """The features as numbers, by their own names. The table's index holds its row numbers."""
+    separator = list_separator(table, columns.values())
     listed = find_column(table, "Ensembl_transcriptid", source=source)
+    transcripts = list_items(table[listed], "[;&,]") if listed and columns else None
     features = {}
     for name, column in columns.items():
-        cells = table[column]
-        if cells.dtype.kind == "O" and cells.astype("str").str.contains(";", regex=False).any():
-            transcripts = table[listed] if listed else None
-            features[name] = _one_value_each(cells, transcripts, name in _LOW_IS_DAMAGING, source)
+        if holds(table[column], separator):
+            items = list_items(table[column], separator)
+            worst = "min" if column_key(name) in _LOW_IS_DAMAGING else "max"
+            features[name] = one_value_each(items, transcripts, table.index, worst, source)
         else:
-            features[name] = numbers(cells, source).to_numpy()
+            features[name] = numbers(table[column], source).to_numpy()
     return pd.DataFrame(features, index=table.index)
-
-
-def _one_value_each(
-    cells: pd.Series, transcripts: pd.Series | None, low_is_damaging: bool, source: str
-) -> Iterable[float]:
-    """From lists by transcript, the value on the paper's transcript or else the most damaging."""
-    parts = _items(cells)
-    rows = parts.index.get_level_values(0)
-    values = numbers(parts.set_axis(cells.index[rows]), source).set_axis(parts.index)
-    chosen = values.groupby(level=0).agg("min" if low_is_damaging else "max")
-    if transcripts is not None:
-        names = _items(transcripts).str.replace(r"\.\d+$", "", regex=True)
-        aligned = names.groupby(level=0).size() == parts.groupby(level=0).size()
-        ours = names[names.isin([gene.transcript for gene in GENES.values()])]
-        ours = ours[aligned.to_numpy()[ours.index.get_level_values(0)]]
-        on_ours = values[ours.index].groupby(level=0).first()
-        chosen[on_ours.index] = on_ours
-    return chosen.to_numpy()
-
-
-def _items(cells: pd.Series) -> pd.Series:
-    """Each list's items, by the position of the cell and of the item."""
-    items = cells.astype("str").reset_index(drop=True).str.split(";").explode().astype("str")
-    return items.set_axis([items.index, items.groupby(level=0).cumcount()]).str.strip()
 
 
 def refuse_empty_columns(features: pd.DataFrame, genes: pd.Series, source: str) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cbexp.files.columns import find_column, texts
+from cbexp.files.columns import codes, find_columns
 from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_chunks
 from cbexp.studies.variants.inputs import reasons
@@ -54,6 +54,7 @@ _NAME_COLUMNS = (
     *("variant_id", "name", "id", "key"),
 )
 _TRANSCRIPT = r"(?i)^\s*([NX][MR]_\d+|ENST\d+|LRG_\d+t\d+|uc\d{3}[a-z]{3})"
+_LOCATION = r"^([^:]+):([0-9]{1,10})(?:-([0-9]{1,10}))?$"
 _CHANGES = ("name", "cdna", "protein")
 _SAMPLED_ROWS = 200
 HEADER_NAMES = (*chain.from_iterable(_SPELLINGS.values()), *_NAME_COLUMNS)
@@ -67,20 +68,16 @@ class Layout:
 
     @classmethod
     def of(cls, table: pd.DataFrame, source: str) -> Layout:
-        found = {
-            part: column
-            for part, spellings in _SPELLINGS.items()
-            # A lone C is not `c.` but an allele, in a file whose first row is no header.
-            if (column := find_column(table, *spellings, source=source)) and len(column) > 1
-        }
-        layout = cls(found)
+        columns = find_columns(table, _SPELLINGS, source)
+        # A lone C is not `c.` but an allele, in a file whose first row is no header.
+        layout = cls({part: column for part, column in columns.items() if len(column) > 1})
         sample = table.head(_SAMPLED_ROWS)
-        candidates = [find_column(table, name) for name in (*_NAME_COLUMNS, *_BUILD_NAMES)]
-        for column in filter(None, candidates):
-            named = cls({**found, "name": column})
+        names = {name: [name] for name in (*_NAME_COLUMNS, *_BUILD_NAMES)}
+        for name, column in find_columns(table, names, source).items():
+            named = cls({**layout.columns, "name": column})
             # `id` and `name` often hold something else, so a column must show a variant first.
             lone = cls({part: named.columns[part] for part in ("gene", "name") if named._has(part)})
-            if lone._names(sample).map(is_name).any() or (column == candidates[0] and not layout):
+            if lone._names(sample).map(is_name).any() or (name == "variant" and not layout):
                 return named
         return layout
 
@@ -105,7 +102,7 @@ class Layout:
     def _text(self, table: pd.DataFrame, part: str) -> pd.Series:
         if not self._has(part):
             return pd.Series("", index=table.index, dtype="str")
-        return texts(table[self.columns[part]]).fillna("")
+        return codes(table[self.columns[part]]).fillna("")
 
     def queries(self, table: pd.DataFrame) -> Queries:
         given = self._one_row_each(table) if self._has_coordinates else table
@@ -116,14 +113,13 @@ class Layout:
             parts = self._vep_coordinates(table) if self._is_vep else {}
         stated = self._text(table, "build")
         builds = stated.map({text: named_build(text) for text in stated.unique()}).astype("str")
-        unknown = f"{reasons.UNREADABLE}: its build is neither GRCh37 nor GRCh38"
         faults = parts.pop("fault", pd.Series("", index=table.index, dtype="str"))
         return Queries.of(
             given,
             **parts,
             name=self._names(table[parts["pos"].isna()] if parts else table).reindex(table.index),
             build="" if self.heading_build else builds,
-            fault=faults.mask((stated != "") & builds.isna(), unknown),
+            fault=faults.mask((stated != "") & builds.isna(), reasons.OTHER_BUILD),
         )
 
     def _one_row_each(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -143,12 +139,12 @@ class Layout:
             from_zero = (ends == positions + 1) & ref.str.fullmatch("[ACGTacgt]")
             faults[from_zero] = f"{reasons.UNREADABLE}: start must count from 1, not from 0"
         positions = positions.mask((ref == "-") & (alt == "-"))
-        chrom = self._text(table, "chrom").str.removesuffix(".0")
+        chrom = self._text(table, "chrom")
         return {"chrom": chrom, "pos": positions, "ref": ref, "alt": alt, "fault": faults}
 
     def _vep_coordinates(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         """VEP gives the reference base only on request, or in the id of an unnamed variant."""
-        place = self._text(table, "location").str.extract(r"^(.+):([0-9]+)(?:-([0-9]+))?$")
+        place = self._text(table, "location").str.extract(_LOCATION)
         uploaded = self._text(table, "uploaded").str.extract(r"_[0-9]+_([ACGTN]+|-)/")[0]
         ref = self._text(table, "ref").replace("", None).fillna(uploaded)
         spans = place[2].notna() & (place[2] != place[1])
@@ -163,6 +159,8 @@ class Layout:
         name, cdna, protein = (self._text(table, part) for part in _CHANGES)
         # In a column of base changes, G947C is no protein change.
         cdna = cdna.str.replace(r"^([ACGTacgt][0-9]+[ACGTacgt])$", r"c.\1", regex=True)
+        # And in a column of protein changes, 341A>G is no base change.
+        protein = protein.str.replace(r"^([0-9]+[A-Za-z]+>)", r"p.\1", regex=True)
         # ClinVar lists a base change's protein change on every transcript.
         has_base = (name + cdna).str.contains(">")
         protein = protein.mask(has_base & protein.str.contains(","), "")

@@ -19,6 +19,10 @@ from cbexp.studies.variants.inputs.reasons import Unscorable
 POSITIONS = {GRCH37: "POS", GRCH38: "POS38"}
 _START_OR_STOP = 6
 """Bases by which a gene's coding span reaches beyond its catalogued variants."""
+# Bases, the marks for none, and what VCF and VEP write for structural changes.
+_ALLELE = re.compile(
+    r"[ACGTN.]*|[-*0]|<.+>|[ACGTN]*[\[\]].+|(?:TANDEM_)?(?:DEL|INS|DUP|INV|INDEL|CNV|COPY_)[A-Z_]*"
+)
 
 
 class _Sites:
@@ -146,6 +150,9 @@ def _last_base(name: Hgvs) -> int:
 
 def _one_base(position: int, ref: str, alt: str) -> Change:
     """The change without the bases that both alleles share, as multi-allelic records pad them."""
+    for allele in (ref, alt):
+        if not _ALLELE.fullmatch(allele):
+            raise Unscorable(reasons.UNREADABLE, f"'{allele[:40]}' is no allele")
     if not re.fullmatch("[ACGTN]*", ref) or not re.fullmatch("[ACGT]+", alt):
         raise Unscorable(reasons.NOT_SNV)
     if not ref and len(alt) == 1:

@@ -6,28 +6,28 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from Bio.Data.IUPACData import protein_letters_1to3
+
 from cbexp.studies.variants.genes import ACCESSIONS, GENES
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.builds import named_build
 from cbexp.studies.variants.inputs.reasons import Unscorable
 
 MAX_LENGTH = 500
-AMINO_ACIDS = dict(
-    zip(
-        "ARNDCQEGHILKMFPSTWYV",
-        re.findall("...", "AlaArgAsnAspCysGlnGluGlyHisIleLeuLysMetPheProSerThrTrpTyrVal"),
-        strict=True,
-    )
-)
+AMINO_ACIDS: dict[str, str] = protein_letters_1to3
 _RESIDUE = "|".join([*AMINO_ACIDS.values(), *AMINO_ACIDS]).upper()
 _CHROMOSOME = r"(?P<chrom>(?:CHR)?(?:\d\d?|X|Y|MT?)|NC_\d{6}(?:\.\d+)?)"
 _GAP = r"[-_:,;\s/]+"
 _COORDINATES = re.compile(
-    rf"(?:(?P<build>GRCH3[78]|HG19|HG38){_GAP})?{_CHROMOSOME}{_GAP}(?:G\.)?(?P<pos>\d{{1,10}})"
-    rf"(?:{_GAP}(?P=pos))?[-_:,;\s/]*?(?P<ref>[ACGTN]+|-)\s*(?:->|[-_:,;\s/>])\s*(?P<alt>[ACGTN]+|-)"
-    r"(?:\t.*)?",  # ANNOVAR's input has no header, and any columns after the alleles.
+    rf"(?:(?P<build>GRCH3[78]|HG19|HG38){_GAP})?{_CHROMOSOME}{_GAP}(?:G\.)?"
+    rf"(?P<pos>\d{{1,10}}|\d{{1,3}}(?:,\d{{3}}){{2}})(?P<end>{_GAP}(?P=pos))?[-_:,;\s/]{{0,9}}?"
+    r"(?P<ref>[ACGTN]+|-)(?:\s*+(?:->|[-_:,;/>])\s*+|\s++)(?P<alt>[ACGTN]+|-)"
+    # ANNOVAR's input has no header, and any columns after the alleles. Elsewhere, `,T` is an ALT.
+    r"(?:(?(end)[\t,;]|\t).*)?",
     re.ASCII,
 )
+_SPDI = re.compile(r"NC_\d{6}\.\d+:\d+:[ACGTN]*:[ACGTN]*")
+_SYMBOL = re.compile(r"[A-Z][A-Z0-9_.@-]*")
 _BASE_CHANGE = re.compile(
     r"(?:C\.?)?(?P<at>\d{1,9})(?P<old>[ACGT])>(?P<new>[ACGT])"
     r"|C\.(?P<old2>[ACGT])(?P<at2>\d{1,9})(?P<new2>[ACGT])",  # The second is ANNOVAR's spelling.
@@ -67,19 +67,20 @@ class Hgvs:
 
 def read_coordinates(name: str) -> Coordinates | None:
     """`11-2604690-G-C`, `chr11:2604690 G>C`, `NC_000011.9:g.2604690G>C` and the like."""
-    found = len(name) <= MAX_LENGTH and _COORDINATES.fullmatch(name.strip().upper())
+    text = name.strip().upper()
+    found = len(text) <= MAX_LENGTH and not _SPDI.fullmatch(text) and _COORDINATES.fullmatch(text)
     if not found:
         return None
-    build = named_build(found["build"] or "")
-    return Coordinates(found["chrom"], int(found["pos"]), found["ref"], found["alt"], build)
+    position, build = int(found["pos"].replace(",", "")), named_build(found["build"] or "")
+    return Coordinates(found["chrom"], position, found["ref"], found["alt"], build)
 
 
 def is_name(text: str) -> bool:
     """Whether this names some variant, as opposed to being a title or a column's name."""
     try:
-        return bool(read_coordinates(text) or read_hgvs(text))
+        return bool(read_coordinates(text) or _SPDI.fullmatch(text.upper()) or read_hgvs(text))
     except Unscorable as fault:
-        return not str(fault).startswith(reasons.UNREADABLE)
+        return fault.reason != reasons.UNREADABLE
 
 
 def read_hgvs(name: str) -> Hgvs:
@@ -90,23 +91,17 @@ def read_hgvs(name: str) -> Hgvs:
     """
     if len(name) > MAX_LENGTH:
         raise Unscorable(reasons.UNREADABLE, f"over {MAX_LENGTH} characters")
-    accessions, symbols, cdna, protein = [], set(), set(), set()
-    for word in _words(name):
-        if accession := _ACCESSION.fullmatch(word):
-            accessions.append(accession[1])
-        elif word in GENES:
-            symbols.add(word)
-        elif word.startswith(("C.", "G.", "N.")) or ">" in word:
-            cdna.add(word)
-        elif _RESIDUE_CHANGE.fullmatch(word) or _OTHER_PROTEIN_CHANGE.fullmatch(word):
-            protein.add(word)
-        elif not re.fullmatch(r"EXON\d+|ENSG[\d.]+", word):
-            symbols.add(word)
+    if any(map(_SPDI.fullmatch, name.upper().split())):
+        raise Unscorable(
+            reasons.UNREADABLE,
+            "its position counts from 0 if it is SPDI. Write it like NC_000011.10:g.2583460G>C",
+        )
+    accessions, symbols, cdna, protein = _sorted_words(name)
     if cdna:
         # A protein's accession says nothing about how the bases are numbered.
         accessions = [name for name in accessions if name[1] != "P" and name[:4] != "ENSP"]
     # Without a position, `c.` heads a column and `P. Smith` signs a title.
-    is_placed = re.search(r"\d", "".join(cdna | protein))
+    is_placed = re.search(r"\d", "".join(cdna + protein))
     if not is_placed or not (accessions or symbols):
         raise Unscorable(reasons.UNREADABLE, "it needs coordinates, or a gene and a change")
     gene, numbering = _gene_and_numbering(symbols, accessions)
@@ -117,6 +112,23 @@ def read_hgvs(name: str) -> Hgvs:
     return Hgvs(gene, numbering, next(iter(bases), None), next(iter(residues), None))
 
 
+def _sorted_words(name: str) -> tuple[list[str], list[str], list[str], list[str]]:
+    """The accessions, the genes, the base changes and the protein changes."""
+    accessions, symbols, cdna, protein = [], [], [], []
+    for word in _words(name):
+        if accession := _ACCESSION.fullmatch(word):
+            accessions.append(accession[1])
+        elif word in GENES:
+            symbols.append(word)
+        elif word.startswith(("C.", "G.", "N.")) or ">" in word:
+            cdna.append(word)
+        elif _RESIDUE_CHANGE.fullmatch(word) or _OTHER_PROTEIN_CHANGE.fullmatch(word):
+            protein.append(word)
+        elif not re.fullmatch(r"EXON\d+|ENSG[\d.]+", word):
+            symbols.append(word)
+    return accessions, symbols, cdna, protein
+
+
 def _words(name: str) -> list[str]:
     text = name.upper().replace("%3D", "=").replace("→", ">").replace("->", ">")
     text = re.sub(r"\s*>\s*", ">", text)
@@ -125,12 +137,14 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\s:()|,;]+", text)
 
 
-def _gene_and_numbering(symbols: set[str], accessions: list[str]) -> tuple[str, str | None]:
+def _gene_and_numbering(symbols: list[str], accessions: list[str]) -> tuple[str, str | None]:
     known = {ACCESSIONS[name] for name in accessions if name in ACCESSIONS}
-    genes = symbols | {gene for gene, _ in known}
+    genes = {*symbols, *(gene for gene, _ in known)}
     if not genes:
         raise Unscorable(reasons.OTHER_TRANSCRIPT, f"{accessions[0]} is none that the model reads")
     if genes.isdisjoint(GENES):
+        if not any(map(_SYMBOL.fullmatch, symbols)):
+            raise Unscorable(reasons.UNREADABLE, f"'{symbols[0][:40]}' is no gene")
         raise Unscorable(reasons.OUTSIDE)
     if len(genes) > 1:
         raise Unscorable(reasons.UNREADABLE, f"{' and '.join(sorted(genes))} are not one gene")

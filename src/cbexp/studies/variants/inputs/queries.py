@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.builds import read_chromosome
-from cbexp.studies.variants.inputs.names import is_name, read_coordinates
+from cbexp.studies.variants.inputs.names import MAX_LENGTH, is_name, read_coordinates
 
 _TEXT = ("chrom", "ref", "alt", "build", "name", "fault")
+# The usual ones, then scaffolds and decoys, such as GL000220.1, Un_KI270742v1 and HLA-A*01:01.
+_CONTIG = re.compile(r"|\d+|[XYM]|MT|UN|EBV|\w+_[\w.]+|[A-Z]+\d[\w.]*|HLA-\S+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -43,20 +47,31 @@ class Queries:
         variants = variants.reindex(columns=[*_TEXT, "pos"]).astype({"pos": "float64"})
         variants = variants.astype(dict.fromkeys(_TEXT, "str")).fillna(dict.fromkeys(_TEXT, ""))
         _read_coordinate_names(variants)
-        codes, spellings = pd.factorize(variants["chrom"])
-        read = pd.DataFrame(
-            map(read_chromosome, spellings), columns=["chrom", "build"], dtype="str"
-        )
-        read = read.take(codes).reset_index(drop=True)
-        return cls(
-            given,
-            variants.assign(
-                chrom=read["chrom"],
-                build=read["build"].fillna(variants["build"]),
-                ref=variants["ref"].str.upper(),
-                alt=variants["alt"].str.upper(),
-            ),
-        )
+        _read_chromosomes(variants)
+        alleles = {name: variants[name].str.upper() for name in ("ref", "alt")}
+        return cls(given, variants.assign(**alleles))
+
+
+def _read_chromosomes(variants: pd.DataFrame) -> None:
+    places, spellings = pd.factorize(variants["chrom"])
+    read = pd.DataFrame(map(_chromosome, spellings), columns=["chrom", "build", "fault"])
+    read = read.astype("str").take(places).reset_index(drop=True)
+    builds = read["build"].fillna(variants["build"])
+    twofold = (variants["build"] != "") & (variants["build"] != builds)
+    faults = read["fault"].mask(twofold, f"{reasons.UNREADABLE}: it names two builds")
+    variants["chrom"] = read["chrom"]
+    variants["build"] = builds
+    variants["fault"] = faults.where(variants["pos"].notna()).fillna(variants["fault"])
+
+
+def _chromosome(text: str) -> tuple[str, str | None, str | None]:
+    """Its plain name, the build that it gives away, and its fault."""
+    name, build = read_chromosome(text)
+    if name.upper().startswith("NC_0000"):
+        return name, build, reasons.OTHER_BUILD
+    if len(name) > MAX_LENGTH or not _CONTIG.fullmatch(name):
+        return name, build, f"{reasons.UNREADABLE}: '{text[:40]}' is no chromosome"
+    return name, build, None
 
 
 def _read_coordinate_names(variants: pd.DataFrame) -> None:

@@ -8,6 +8,7 @@ NO_FEATURES = "no features available"
 OTHER_TRANSCRIPT = "named on another transcript"
 NEEDS_TRANSCRIPT = "transcript not given"
 UNREADABLE = "not readable as a variant"
+OTHER_BUILD = f"{UNREADABLE}: its build is neither GRCh37 nor GRCh38"
 
 
 class Unscorable(Exception):
@@ -15,3 +16,4 @@ class Unscorable(Exception):
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(f"{reason}: {detail}" if detail else reason)
+        self.reason = reason

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import Source
 from cbexp.errors import ConfigError, InputError
+from cbexp.files.columns import listing
 from cbexp.studies.variants.genes import ACCESSIONS, MANE, MANE_SHIFTS, PANELS, PAPER
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.builds import BUILDS, Evidence, asked_build, choose_build
@@ -84,7 +85,7 @@ class Resolver:
             raise InputError(
                 f"{source.name} names no variants. It needs a header with chrom, pos, ref and alt; "
                 "or gene with hgvs_c or hgvs_p; or variant. It has: "
-                f"{', '.join(source.first.given.columns[:12])[:300]}."
+                f"{listing(source.first.given)}."
             )
         evidence = self._evidence(source.pieces())
         declared = source.first.heading_build or source.declared_build

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, takewhile
@@ -13,15 +13,22 @@ import pandas as pd
 
 from cbexp.dataset import Source
 from cbexp.errors import InputError
-from cbexp.files.tables import is_text
-from cbexp.files.text import read_lines
+from cbexp.files import limits
+from cbexp.files.columns import IN_MEMORY, column_key
+from cbexp.files.records import TITLE_ROWS
+from cbexp.files.tables import WORKBOOKS, is_text
+from cbexp.files.text import format_of, read_lines
+from cbexp.files.workbooks import workbook_records
 from cbexp.studies.variants.inputs.builds import header_build
-from cbexp.studies.variants.inputs.layouts import table_queries
+from cbexp.studies.variants.inputs.layouts import HEADER_NAMES, table_queries
 from cbexp.studies.variants.inputs.names import is_name
 from cbexp.studies.variants.inputs.queries import Queries
 from cbexp.studies.variants.inputs.vcf import is_vcf, vcf_queries
 
-_CHUNK_NAMES = 50_000
+Line = tuple[int, str]
+_HEADER_KEYS = set(map(column_key, HEADER_NAMES))
+_NAME_BYTES = 600
+"""The memory that looking up one name takes."""
 
 
 @dataclass(frozen=True)
@@ -48,44 +55,59 @@ class VariantSource:
 def open_source(source: Source, info: Sequence[str] = ()) -> VariantSource:
     """Recognise the kind of input. A VCF's rows carry the INFO keys in `info` as columns."""
     if isinstance(source, pd.DataFrame):
-        return VariantSource("The table", partial(table_queries, source, "The table"))
+        return VariantSource(IN_MEMORY, partial(table_queries, source, IN_MEMORY))
     if not isinstance(source, Path):
         return VariantSource("The input", lambda: _name_queries(enumerate(source, 1)))
-    name = str(source)
     if source.exists() and not source.is_file():
         raise InputError(f"{source} is not a file. A pipe will not do: the input is read twice.")
-    as_table = partial(table_queries, source, name)
-    if not is_text(source):
-        return VariantSource(name, as_table)
-    comments = takewhile(lambda line: line.startswith("##"), (line for _, line in _lines(source)))
+    return _open_text(source, info) if is_text(source) else _open_binary(source)
+
+
+def _open_text(path: Path, info: Sequence[str]) -> VariantSource:
+    name = str(path)
+    comments = takewhile(lambda line: line.startswith("##"), (line for _, line in _lines(path)))
     declared = header_build(comments, name)
-    if is_vcf(source):
-        return VariantSource(name, partial(vcf_queries, source, info), declared)
-    if _is_list(source):
-        return VariantSource(name, lambda: _name_queries(_listed(source)), declared)
-    return VariantSource(name, as_table, declared)
+    if is_vcf(path):
+        return VariantSource(name, partial(vcf_queries, path, info), declared)
+    if _is_list(_lines(path)):
+        return VariantSource(name, lambda: _listed(_lines(path)), declared)
+    return VariantSource(name, partial(table_queries, path, name), declared)
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    return ((n, line.strip()) for n, line in enumerate(read_lines(path), 1) if line.strip())
+def _open_binary(path: Path) -> VariantSource:
+    table = VariantSource(str(path), partial(table_queries, path, str(path)))
+    if format_of(path) in WORKBOOKS and not table.first.names_variants and _is_list(_rows(path)):
+        return VariantSource(str(path), lambda: _listed(_rows(path)))
+    return table
 
 
-def _is_list(path: Path) -> bool:
-    """A variant stands where a header would. A table's header may start with `#` too."""
-    comments = takewhile(lambda line: line[0] == "#", (line for _, line in _lines(path)))
-    has_header = any("\t" in line or "," in line for line in comments if line[1:2] != "#")
-    first = next(_listed(path), (0, ""))[1]
-    return not has_header and bool(is_name(first) or re.fullmatch(r"rs\d+", first))
+def _lines(path: Path) -> Iterator[Line]:
+    """Without the quotes and the empty cells that a spreadsheet adds."""
+    for number, line in enumerate(read_lines(path), 1):
+        if text := line.replace('"', "").strip().strip(",;\t "):
+            yield number, text
 
 
-def _listed(path: Path) -> Iterator[tuple[int, str]]:
-    return ((n, line.strip('"')) for n, line in _lines(path) if not line.startswith("#"))
+def _rows(path: Path) -> Iterator[Line]:
+    return ((number, "\t".join(cells).strip()) for number, cells in workbook_records(path, ()))
 
 
-def _name_queries(names: Iterator[tuple[int, str]]) -> Iterator[Queries]:
-    while True:
-        batch = dict(islice(names, _CHUNK_NAMES))
-        given = pd.DataFrame({"variant": pd.Series(batch, dtype="str")})
+def _is_list(lines: Iterable[Line]) -> bool:
+    """Whether a variant comes before any header. A table's header may start with `#` too."""
+    texts = (text for _, text in lines if not text.startswith("##"))
+    for text in islice(texts, TITLE_ROWS):
+        if text[0] != "#" and (is_name(text) or re.fullmatch(r"rs\d+", text)):
+            return True
+        if re.search("[\t,;|]", text) or (text[0] != "#" and column_key(text) in _HEADER_KEYS):
+            break
+    return False
+
+
+def _listed(lines: Iterable[Line]) -> Iterator[Queries]:
+    return _name_queries((number, text) for number, text in lines if text[0] != "#")
+
+
+def _name_queries(names: Iterable[Line]) -> Iterator[Queries]:
+    for batch in limits.batches(names, lambda line: len(line[1]) + _NAME_BYTES):
+        given = pd.DataFrame({"variant": pd.Series(dict(batch), dtype="str")})
         yield Queries.of(given, name=given["variant"])
-        if len(batch) < _CHUNK_NAMES:
-            return

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from cbexp.model.thresholds import Thresholds
-from cbexp.studies.variants.clinical.cohort_files import calls_of
+from cbexp.studies.variants.clinical.cohort_calls import calls_of
 from cbexp.studies.variants.clinical.odds_ratios import odds_ratios_by_gene
 from cbexp.studies.variants.clinical.outcomes import (
     GENOTYPE_NEGATIVE,

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import TRAIN, Config, Dataset, Transformer
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.numbers import numbers, parse_numbers
+from cbexp.files.numbers import parse_numbers
 from cbexp.studies.tabular.leaks import is_identifier, leak
 from cbexp.studies.tabular.roles import (
     ENGINE_COLUMNS,
@@ -23,6 +23,8 @@ from cbexp.studies.tabular.rows import comparator
 from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
 from cbexp.studies.variants.features.joined import JoinedScores
+from cbexp.studies.variants.inputs.feature_columns import read_features
+from cbexp.studies.variants.inputs.score_lists import holds, list_items, list_separator
 from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.own_files import Matched, match_file
 
@@ -108,8 +110,8 @@ def _read_scores(settings: Config) -> tuple[pd.DataFrame, str]:
     matched = match_file(settings, "grouping.scores", tuple(listed(settings["columns"])))
     table = matched.given
     columns = matching_columns(table, settings["columns"], matched.path) or _score_columns(matched)
-    names = logged_names(columns, _RESERVED)
-    scores = pd.DataFrame({name: numbers(table[c], matched.path) for name, c in names.items()})
+    scores = read_features(table, {column: column for column in columns}, str(matched.path))
+    scores.columns = list(logged_names(columns, _RESERVED))
     by_variant = scores.groupby(matched.variants["id"].to_numpy())
     clashing = (by_variant.nunique() > 1).any(axis=1)
     if clashing.any():
@@ -122,9 +124,11 @@ def _read_scores(settings: Config) -> tuple[pd.DataFrame, str]:
 
 
 def _score_columns(matched: Matched) -> list[str]:
-    columns = []
-    for name, column in matched.given.reset_index(drop=True).items():
-        values, faults = parse_numbers(column)
+    columns, table = [], matched.given.reset_index(drop=True)
+    separator = list_separator(table, table)
+    for name, column in table.items():
+        cells = list_items(column, separator) if holds(column, separator) else column
+        values, faults = parse_numbers(cells)
         if values.count() > len(faults) and not (describes_variant(name) or is_identifier(values)):
             columns.append(str(name))
     if not columns:

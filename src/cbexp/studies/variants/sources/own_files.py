@@ -10,6 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import Config
 from cbexp.errors import ConfigError, InputError
+from cbexp.files import limits
 from cbexp.studies.variants.inputs import reasons
 from cbexp.studies.variants.inputs.resolve import resolve_variants
 
@@ -66,11 +67,13 @@ def _as_settings(message: str, key: str) -> str:
 def _match(
     path: Path, version: object, build: str | None, transcript: str | None, info: tuple[str, ...]
 ) -> Matched:
-    given, variants, outside = [], [], 0
+    given, variants, outside, kept, size = [], [], 0, 0, 0
     for piece in resolve_variants(path, build=build, transcript=transcript, info=info):
         inside = ~piece.variants["reason"].str.startswith(reasons.OUTSIDE)
         rows = piece.variants.loc[inside, "row"].to_numpy()
         given.append(piece.given[inside].set_axis(rows))
         variants.append(piece.variants.loc[inside, ["id", "reason", "matches"]].set_axis(rows))
         outside += int((~inside).sum())
+        kept, size = kept + len(rows), size + given[-1].memory_usage().sum()
+        limits.check_size(path, rows=kept, columns=given[-1].shape[1], size=size)
     return Matched(path, pd.concat(given), pd.concat(variants), outside)
