@@ -3,18 +3,30 @@ import pytest
 from scipy import signal
 
 from cbexp.errors import ConfigError
-from cbexp.studies.stress_test.signal.kernels import running_median, savitzky_golay
+from cbexp.studies.stress_test.signal.kernels import (
+    outer_percentiles,
+    running_median,
+    savitzky_golay,
+)
 from cbexp.studies.stress_test.signal.preprocessing import preprocess
 from cbexp.studies.stress_test.signal.warping import align, warping_path
 
 NOISE = np.random.default_rng(0).normal(size=20_001)
 WANDERING = NOISE + NOISE.cumsum() / 10
+SPIKED = np.where(np.arange(5000) % 700, NOISE[:5000], 1e9)
 
 
 @pytest.mark.parametrize("width", [1, 3, 101, 601])
-@pytest.mark.parametrize("lead", [WANDERING, NOISE.round(), np.zeros(700), NOISE[:2404]])
+@pytest.mark.parametrize(
+    "lead", [WANDERING, NOISE.round(), np.zeros(700), NOISE[:2404], SPIKED, np.arange(5000.0)]
+)
 def test_running_median_equals_scipy(lead, width):
     np.testing.assert_array_equal(running_median(lead, width), signal.medfilt(lead, width))
+
+
+@pytest.mark.parametrize("lead", [WANDERING, NOISE.round(), np.zeros(700), np.arange(9000.0)])
+def test_outer_percentiles_equal_numpy(lead):
+    np.testing.assert_allclose(outer_percentiles(lead, 0.05), np.percentile(lead, (0.05, 99.95)))
 
 
 def test_savitzky_golay_equals_scipy_up_to_the_edges():

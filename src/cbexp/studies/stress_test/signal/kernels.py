@@ -1,78 +1,143 @@
-"""The two filters that dominate preprocessing, with SciPy's results in a fraction of its time."""
+"""The steps that dominate preprocessing, with SciPy's results in a fraction of its time."""
 
 from __future__ import annotations
 
 from functools import cache, partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from scipy.signal import savgol_filter
 
-from cbexp.algorithms.kernels.jit import kernel
+from cbexp.algorithms.kernels.jit import kernel, subroutine
 
 _WINDOWS_PER_CHUNK = 4
-_CHUNKS_IN_CACHE = 16
+_CHUNKS_IN_CACHE = 32
 _OUTPUTS_IN_CACHE = 1024
+_POSITION_BITS = 12  # Enough for a chunk of the widest median, which has 601 samples.
+_ONE = np.uint64(1)
 
 
 def running_median(signal: np.ndarray, width: int) -> np.ndarray:
-    """`scipy.signal.medfilt` for an odd width.
+    """`scipy.signal.medfilt` for an odd width up to 819.
 
     Overlapping chunks are sorted once each, and a pointer then follows the median through the
-    sorted order. Samples that agree to twelve digits count as tied.
+    sorted order.
     """
     outputs = _WINDOWS_PER_CHUNK * width
+    size = outputs + width - 1
     padded = np.pad(signal, (width // 2, width // 2 + -len(signal) % outputs))
-    chunks = sliding_window_view(padded, outputs + width - 1)[::outputs]
-    medians = np.empty((len(chunks), outputs))
-    ranks, in_window = np.empty(chunks.shape[1], np.uint16), np.empty(chunks.shape[1], np.uint8)
-    for first in range(0, len(chunks), _CHUNKS_IN_CACHE):
-        some = slice(first, first + _CHUNKS_IN_CACHE)
-        orders = _sort_order(chunks[some])
-        _follow_median(padded[first * outputs :], orders, ranks, in_window, medians[some])
+    medians = np.empty((-(-len(signal) // outputs), outputs))
+    keys = np.empty((_CHUNKS_IN_CACHE, size), np.uint32)
+    scratch = np.empty(size), np.empty(size, np.uint32), np.empty(size // 64 + 1, np.uint64)
+    for first in range(0, len(medians), _CHUNKS_IN_CACHE):
+        samples, some = padded[first * outputs :], medians[first : first + _CHUNKS_IN_CACHE]
+        _rough_keys(samples, outputs, keys[: len(some)])
+        keys[: len(some)].sort(axis=1)
+        _chunk_medians(samples, keys, *scratch, some)
     return medians.ravel()[: len(signal)]
 
 
-def _sort_order(chunks: np.ndarray) -> np.ndarray:
-    # A sample carries its position in its lowest bits, as `sort` is twice as fast as `argsort`.
-    position_bits = (1 << chunks.shape[1].bit_length()) - 1
-    tagged = chunks.view(np.int64) & ~position_bits
-    tagged |= np.arange(chunks.shape[1])
-    tagged.view(np.float64).sort(axis=1)
-    return tagged.astype(np.uint16) & position_bits
+@partial(kernel, fastmath=True)
+def _rough_keys(samples: np.ndarray, step: int, keys: np.ndarray) -> None:
+    """Each sample's rounded value above its position: 32-bit integers are the quickest to sort."""
+    for chunk in range(len(keys)):
+        own = samples[chunk * step :][: keys.shape[1]]
+        low = high = own[0]
+        for position in range(len(own)):
+            low, high = min(low, own[position]), max(high, own[position])
+        scale = (2 ** (32 - _POSITION_BITS) - 1) / max(high - low, 1e-30)
+        for position in range(len(own)):
+            level = np.int32((own[position] - low) * scale)
+            keys[chunk, position] = level << _POSITION_BITS | position
 
 
 @kernel
-def _follow_median(
-    padded: np.ndarray,
-    orders: np.ndarray,
+def _chunk_medians(
+    samples: np.ndarray,
+    keys: np.ndarray,
+    ordered: np.ndarray,
     ranks: np.ndarray,
     in_window: np.ndarray,
     medians: np.ndarray,
 ) -> None:
-    size, outputs = orders.shape[1], medians.shape[1]
-    width = size - outputs + 1
-    half = width // 2
-    for chunk in range(len(orders)):
-        order, samples = orders[chunk], padded[chunk * outputs :]
-        for rank in range(size):
-            ranks[order[rank]] = rank
-            in_window[rank] = order[rank] < width - 1
-        entering = ranks[width - 1 :]
-        pointer = below = 0
-        for step in range(outputs):
-            in_window[entering[step]] = 1
-            below += entering[step] < pointer
-            # Unsigned indices spare numba its test for negative ones.
-            while below > half:
-                pointer -= 1
-                below -= in_window[np.uint64(pointer)]
-            while below + in_window[np.uint64(pointer)] <= half:
-                below += in_window[np.uint64(pointer)]
-                pointer += 1
-            medians[chunk, step] = samples[order[np.uint64(pointer)]]
-            in_window[ranks[step]] = 0
-            below -= ranks[step] < pointer
+    for chunk in range(len(medians)):
+        _finish_sorting(samples[chunk * medians.shape[1] :], keys[chunk], ordered, ranks)
+        _follow_median(ordered, ranks, in_window, medians[chunk])
+
+
+@subroutine
+def _finish_sorting(
+    samples: np.ndarray, order: np.ndarray, ordered: np.ndarray, ranks: np.ndarray
+) -> None:
+    """An insertion sort settles the few samples that were rounded to the same value."""
+    for rank in range(len(order)):
+        position = np.uint64(order[rank] & 2**_POSITION_BITS - 1)
+        value, place = samples[position], np.uint64(rank)
+        while place and ordered[place - _ONE] > value:
+            ordered[place], order[place] = ordered[place - _ONE], order[place - _ONE]
+            place -= _ONE
+        ordered[place], order[place] = value, position
+    for rank in range(len(order)):
+        ranks[order[rank]] = rank
+
+
+@subroutine
+def _follow_median(
+    ordered: np.ndarray, ranks: np.ndarray, in_window: np.ndarray, medians: np.ndarray
+) -> None:
+    """`in_window` has a bit for each rank. A step moves the median by one set bit at most."""
+    width = len(ranks) - len(medians) + 1
+    in_window[:] = 0
+    for rank in ranks[:width]:
+        _flip(in_window, rank)
+    middle = -1
+    for _ in range(width // 2 + 1):
+        middle = _first_from(in_window, middle + 1)
+    medians[0] = ordered[middle]
+    for step in range(len(medians) - 1):
+        leaving, entering = ranks[step], ranks[width:][step]
+        _flip(in_window, leaving)
+        _flip(in_window, entering)
+        more_below = np.int64(entering < middle) - np.int64(leaving < middle)
+        if more_below > 0:
+            middle = _last_up_to(in_window, middle - 1)
+        else:
+            middle = _first_from(in_window, int(middle - more_below))
+        medians[step + 1] = ordered[np.uint64(middle)]
+
+
+@subroutine
+def _flip(bits: np.ndarray, place: int) -> None:
+    bits[np.uint64(place >> 6)] ^= _ONE << np.uint64(place & 63)
+
+
+@subroutine
+def _first_from(bits: np.ndarray, place: int) -> int:
+    while True:
+        word = bits[np.uint64(place >> 6)] >> np.uint64(place & 63)
+        if word:
+            return int(place + np.int64(trailing_zeros(word)))
+        place = (place | 63) + 1
+
+
+@subroutine
+def _last_up_to(bits: np.ndarray, place: int) -> int:
+    while True:
+        word = bits[np.uint64(place >> 6)] << np.uint64(~place & 63)
+        if word:
+            return int(place - np.int64(leading_zeros(word)))
+        place = (place & ~63) - 1
+
+
+def outer_percentiles(signal: np.ndarray, percent: float) -> tuple[float, float]:
+    """`numpy.percentile` at a small `percent` from either end, which sorts only the two tails."""
+    place = percent / 100 * (len(signal) - 1)
+    count = int(place) + 2
+    # The least extreme of `count` blocks' extremes has that many samples at or beyond it.
+    blocks = signal[: len(signal) // count * count].reshape(-1, count)
+    lowest = np.sort(signal[signal <= blocks.min(axis=0).max()])[:count]
+    highest = np.sort(signal[signal >= blocks.max(axis=0).min()])[::-1][:count]
+    return np.interp(place, range(count), lowest), np.interp(place, range(count), highest)
 
 
 def savitzky_golay(signal: np.ndarray, width: int, degree: int) -> np.ndarray:

@@ -9,7 +9,11 @@ import numpy as np
 from scipy.signal import butter, decimate, resample_poly, sosfilt
 
 from cbexp.errors import ConfigError
-from cbexp.studies.stress_test.signal.kernels import running_median, savitzky_golay
+from cbexp.studies.stress_test.signal.kernels import (
+    outer_percentiles,
+    running_median,
+    savitzky_golay,
+)
 
 RATE = 500
 """Samples a second of every preprocessed lead."""
@@ -34,7 +38,7 @@ def _smooth(lead: np.ndarray, rate: int) -> np.ndarray:
 
 
 def _clip(lead: np.ndarray, rate: int) -> np.ndarray:
-    return np.clip(lead, *np.percentile(lead, (0.05, 99.95)))
+    return np.clip(lead, *outer_percentiles(lead, 0.05))
 
 
 _STEPS = {"bandpass": _band_pass, "baseline": _remove_baseline, "smooth": _smooth, "clip": _clip}
