@@ -56,11 +56,11 @@ class SimulatedRecord:
 
     def render(self, leads: Sequence[str]) -> np.ndarray:
         """One row of millivolts for each lead. A lead does not depend on the others asked for."""
-        waves = self._waves()
-        return np.stack([self._lead(waves, name.casefold()) for name in leads])
+        beats = self._beats()
+        return np.stack([self._lead(*beats, name.casefold()) for name in leads])
 
-    def _waves(self) -> np.ndarray:
-        """The P, Q, R, S and T waves and the ST shift, each as a trace of the whole test."""
+    def _beats(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The waves and the ST shift at each level of effort; each beat's level and samples."""
         rng = np.random.default_rng(self.seed)
         peak, length = self.peak_second, self.peak_second + _RECOVERY_SECONDS
         seconds = np.arange(length)
@@ -87,20 +87,23 @@ class SimulatedRecord:
             * expit((t_peak - 0.05 * pace - offsets) / 0.01),
         )
         level = np.round(31 * np.interp(times, seconds, effort)).astype(int)
-        covered = (np.round(times * RATE).astype(int)[:, None] + _AROUND_PEAK).ravel()
-        return np.stack(
-            [np.bincount(covered, shape[level].ravel(), length * RATE) for shape in shapes]
-        )
+        covered = np.round(times * RATE).astype(int)[:, None] + _AROUND_PEAK
+        return np.stack(shapes, axis=-1), level, covered
 
-    def _lead(self, waves: np.ndarray, name: str) -> np.ndarray:
+    def _lead(
+        self, shapes: np.ndarray, level: np.ndarray, covered: np.ndarray, name: str
+    ) -> np.ndarray:
         rng = np.random.default_rng([self.seed, zlib.crc32(name.encode())])
         heights = np.array(_LEADS.get(name, _ANY_OTHER_LEAD))
         heights[:5] *= rng.lognormal(0, 0.2, 5)
-        seconds = np.arange(waves.shape[1]) / RATE
-        knots = np.arange(0, seconds[-1] + 2, 2)
-        wander = np.interp(seconds, knots, rng.normal(0, 0.08, len(knots)))
-        muscle = rng.uniform(0.01, 0.03) * rng.standard_normal(len(seconds), np.float32)
-        return heights @ waves + wander + muscle
+        seconds = self.peak_second + _RECOVERY_SECONDS
+        beats = (shapes @ heights)[level]
+        lead: np.ndarray = np.bincount(covered.ravel(), beats.ravel(), seconds * RATE)
+        # The baseline wanders in straight lines of two seconds.
+        knots, ramp = rng.normal(0, 0.08, seconds // 2 + 1), np.arange(2 * RATE) / (2 * RATE)
+        lead += (np.column_stack([knots[:-1], knots[1:]]) @ [1 - ramp, ramp]).ravel()
+        lead += rng.uniform(0.01, 0.03) * rng.standard_normal(len(lead), np.float32)
+        return lead
 
 
 def _bump(offsets: np.ndarray, centre: np.ndarray | float, width: np.ndarray | float) -> np.ndarray:
