@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
 
 from cbexp.report import style
 from cbexp.stats import metrics
 from cbexp.stats.calibration import reliability
 
 _MOST_POINTS = 500
+_MOST_IN_PANEL = 3
 _LIMITS = (-0.02, 1.02)
 _CHANCE: dict[str, Any] = {"color": style.PALE, "linewidth": 1.2, "zorder": 0}
 
@@ -48,8 +50,18 @@ def draw_ranking(
     pr.set(xlabel="Recall", ylabel="Precision", xlim=_LIMITS, ylim=_LIMITS)
     roc.set(xlabel="False positive rate", ylabel="True positive rate", xlim=_LIMITS, ylim=_LIMITS)
     legend: dict[str, Any] = {"fontsize": 7, "labelspacing": 0.2, "borderaxespad": 0.2}
-    pr.legend(loc="lower center" if rows["label"].mean() > 0.4 else "upper right", **legend)
-    roc.legend(loc="lower right", **legend)
+    if len(tools) > _MOST_IN_PANEL:
+        for panel in (pr, roc):
+            below = panel.transAxes + ScaledTranslation(0, -0.45, panel.figure.dpi_scale_trans)
+            panel.legend(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below, **legend)
+    else:
+        pr.legend(loc="lower center" if rows["label"].mean() > 0.4 else "upper right", **legend)
+        roc.legend(loc="lower right", **legend)
+
+
+def legend_height(curves: int) -> float:
+    """The inches that a row of panels needs for legends too long to lie beside the curves."""
+    return 0.13 * curves if curves > _MOST_IN_PANEL else 0
 
 
 def draw_calibration(panel: Axes, rows: pd.DataFrame) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cbexp.report import style
-from cbexp.report.curves import draw_ranking
+from cbexp.report.curves import draw_ranking, legend_height
 from cbexp.report.document import Finding
 from cbexp.report.genes import draw_gene_accuracy
 from cbexp.report.views import View
@@ -78,7 +78,7 @@ def _column_order(checks: pd.DataFrame) -> list[str]:
 
 
 def ranking_plot(holdouts: Mapping[str, pd.DataFrame], tools: Sequence[str]) -> Figure:
-    plot, axes = style.panels(2 * len(holdouts), columns=2, height=3.2)
+    plot, axes = style.panels(2 * len(holdouts), columns=2, height=3.2 + legend_height(len(tools)))
     for (name, rows), pr, roc in zip(holdouts.items(), axes[::2], axes[1::2], strict=True):
         draw_ranking(pr, roc, rows, {tool: tool for tool in tools}, list(tools))
         pr.set_title(f"{name}: PR")

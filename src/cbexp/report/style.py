@@ -77,14 +77,15 @@ def panels(
     return figure, axes[:count]
 
 
-def unit_square_panels(rows: int) -> tuple[Figure, np.ndarray]:
-    """Rows of three panels whose axes run from 0 to 1.
+def unit_square_panels(rows: int, below: float = 0) -> tuple[Figure, np.ndarray]:
+    """Rows of three panels whose axes run from 0 to 1, with `below` inches free under each row.
 
     Their margins are known, and measuring them would take longer than drawing the panels.
     """
-    figure = Figure(figsize=(WIDTH, _SQUARE_ROW * rows))
-    places = {"left": 0.062, "right": 0.99, "wspace": 0.245, "hspace": 0.37}
-    ends = {"bottom": 0.5 / figure.get_figheight(), "top": 1 - 0.28 / figure.get_figheight()}
+    figure = Figure(figsize=(WIDTH, (_SQUARE_ROW + below) * rows))
+    places = {"left": 0.062, "right": 0.99, "wspace": 0.245, "hspace": 0.37 + below / 2.1}
+    height = figure.get_figheight()
+    ends = {"bottom": (0.5 + below) / height, "top": 1 - 0.28 / height}
     return figure, figure.subplots(rows, 3, squeeze=False, gridspec_kw=places | ends)
 
 

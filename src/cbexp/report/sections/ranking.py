@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.dataset import HOLDOUT
 from cbexp.report import style
-from cbexp.report.curves import draw_calibration, draw_ranking
+from cbexp.report.curves import draw_calibration, draw_ranking, legend_height
 from cbexp.report.document import Block, Plot
 from cbexp.report.results import Contest, Results, comparators, metric, part_title, within
 from cbexp.report.views import View, figure, p_value, with_interval
@@ -46,8 +46,8 @@ def ranking(results: Results) -> Iterator[Block]:
 
 def curves(contest: Contest, parts: dict[str, pd.DataFrame]) -> Plot:
     run = contest.run
-    plot, axes = style.unit_square_panels(len(parts))
     order = ["score", *json.loads(run.tags["comparators"])]
+    plot, axes = style.unit_square_panels(len(parts), below=legend_height(len(order)))
     for (pr, roc, calibration), (part, rows) in zip(axes, parts.items(), strict=True):
         others = {column: tool.title for column, tool in comparators(run, part).items()}
         draw_ranking(pr, roc, rows, {"score": run.params["algorithm"], **others}, order)
