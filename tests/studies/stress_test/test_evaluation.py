@@ -5,6 +5,7 @@ from scipy.special import expit
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
+from cbexp.report.sections.stress_test.subgroups import _row
 from cbexp.studies.stress_test.evaluation import cohorts, decisions
 from cbexp.studies.stress_test.evaluation.interaction import interaction_table
 from cbexp.studies.stress_test.evaluation.subgroups import (
@@ -69,6 +70,17 @@ def test_repeating_a_patient_does_not_narrow_the_interval():
         for times in (1, 3)
     )
     np.testing.assert_allclose(once[["lead_low", "lead_high"]], thrice[["lead_low", "lead_high"]])
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 0, 1], [0] * 20 + [1] * 4, [0] * 6 + [1] * 6])
+def test_tiny_or_perfectly_ranked_subgroup_has_no_interval(labels):
+    patients = scored_patients(len(labels)).assign(label=labels)
+    if sum(labels) > 4:
+        patients = patients.assign(score=labels, cardiologist=labels)
+    table = subgroup_table(patients, ["score", "cardiologist"])
+    assert table[["lead_low", "lead_high"]].isna().all(axis=None)
+    assert table["stars"].sum() == 0
+    assert _row("Model", "score", table)["AUROC lead"].endswith(" [n/a]")
 
 
 def test_rule_out_agrees_with_scikit_learn():

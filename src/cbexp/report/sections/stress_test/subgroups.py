@@ -26,7 +26,8 @@ _NOTES = [
     "Kolmogorov-Smirnov test against the cardiologist, times 30, below 0.05, 0.01 and 0.001. "
     "Diamonds do the same for a collaborative model against its network, times 10.",
     "Those p-values fall as resamples are added, so they are no evidence about patients. The lead "
-    "over the cardiologist is: its 95% interval comes from a paired bootstrap of the patients.",
+    "over the cardiologist is: its 95% interval comes from a paired bootstrap of the patients. "
+    "Under five patients of a class give neither.",
 ]
 
 
@@ -65,15 +66,20 @@ def _row(title: str, method: str, subgroup: pd.DataFrame) -> dict[str, str]:
     row["positive (%)"] = percent(first["prevalence"])
     for metric, name in METRICS.items():
         by_method = subgroup[subgroup["metric"] == metric].set_index("method")
-        row[name] = "{mean:.2f} ± {std:.2f}".format(**by_method.loc[method])
+        own = by_method.loc[method]
+        row[name] = f"{own['mean']:.2f} ± {_known(own['std'], '.2f')}"
         rivals = by_method.index.intersection(list(_MARKS)) if method == MODEL else []
         row[name] += "".join(_MARKS[rival] * int(by_method.loc[rival, "stars"]) for rival in rivals)
         if "cardiologist" in rivals:
             against = by_method.loc["cardiologist"]
             lead, low, high = against[["lead", "lead_low", "lead_high"]]
-            row[f"{name} KS p"] = f"{against['ks_p']:.1e}"
-            row[f"{name} lead"] = with_interval(lead, low, high, "+.2f")
+            row[f"{name} KS p"] = _known(against["ks_p"], ".1e")
+            row[f"{name} lead"] = with_interval(lead, low, high, "+.2f") + " [n/a]" * pd.isna(low)
     return row
+
+
+def _known(value: float, form: str) -> str:
+    return "n/a" if pd.isna(value) else format(value, form)
 
 
 def _leads(others: pd.DataFrame, titles: dict[str, str]) -> Figure:

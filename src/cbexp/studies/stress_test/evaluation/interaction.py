@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from cbexp.studies.stress_test.evaluation.subgroups import MODEL, subgroups
+from cbexp.studies.stress_test.evaluation.subgroups import MIN_OF_EACH_CLASS, MODEL, subgroups
 
 _CONTRASTS = (
     ("under 65", "65 or older"),
@@ -16,7 +16,6 @@ _CONTRASTS = (
     ("no CAD history", "CAD history"),
     ("full exercise", "pharmacological"),
 )
-_MIN_OF_EACH_CLASS = 5
 
 
 def interaction_table(scored: pd.DataFrame) -> pd.DataFrame:
@@ -30,7 +29,7 @@ def interaction_table(scored: pd.DataFrame) -> pd.DataFrame:
     for first, second in _CONTRASTS:
         sides = [groups.get(name, scored[:0]) for name in (first, second)]
         sizes = [(side["label"] == label).sum() for side in sides for label in (0, 1)]
-        if min(sizes) >= _MIN_OF_EACH_CLASS:
+        if min(sizes) >= MIN_OF_EACH_CLASS:
             rows.append((first, second, sum(sizes), *_product_term(*sides)))
     return pd.DataFrame(rows, columns=["subgroup", "against", "n", "effect", "low", "high", "p"])
 

@@ -17,6 +17,7 @@ _METRICS = {"roc_auc": roc_auc, "pr_auc": pr_auc}
 # Ten subgroups, times three models against the cardiologist or one against the network.
 _BONFERRONI = {"cardiologist": 30, "network": 10}
 _STAR_LEVELS = (0.05, 0.01, 0.001)
+MIN_OF_EACH_CLASS = 5
 
 
 def subgroups(scored: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -51,7 +52,8 @@ def subgroup_table(
 
     `mean`, `std`, `ks_p` and `stars` follow the paper. That p-value falls as `resamples` grows,
     so it is no evidence about patients. `lead_low` and `lead_high` are: they bound the model's
-    lead in a paired bootstrap of the patients whom both score.
+    lead in a paired bootstrap of the patients whom both score. With under five patients
+    of a class, resamples are too alike to tell anything, so spreads and tests are NaN.
     """
     rows = []
     for (subgroup, members), method in product(subgroups(scored), methods):
@@ -73,7 +75,8 @@ def _compare(
     draws = _draw_patients(ever_positive, resamples, seed)[:, patient]
     resampled = measure(labels, theirs, draws)
     row: dict[str, object] = {"metric": metric, "value": measure(labels, theirs)}
-    row |= {"mean": resampled.mean(), "std": resampled.std(ddof=1)}
+    enough = np.bincount(ever_positive, minlength=2).min() >= MIN_OF_EACH_CLASS
+    row |= {"mean": resampled.mean(), "std": resampled.std(ddof=1) if enough else np.nan}
     if method == MODEL:
         return row
 
@@ -81,9 +84,13 @@ def _compare(
         by_row = weights[..., patient]
         return measure(labels, ours, by_row) - measure(labels, theirs, by_row)
 
-    p_value = kolmogorov_smirnov(measure(labels, ours, draws), resampled)
-    corrected = min(p_value * _BONFERRONI.get(method, _BONFERRONI["cardiologist"]), 1)
-    low, high = bootstrap_interval(lead, ever_positive, seed=seed)
+    p_value = low = high = np.nan
+    if enough:
+        p_value = kolmogorov_smirnov(measure(labels, ours, draws), resampled)
+        low, high = bootstrap_interval(lead, ever_positive, seed=seed)
+    if np.isclose(low, high):  # Two perfect rankings stay perfect in every resample.
+        low = high = np.nan
+    corrected = p_value * _BONFERRONI.get(method, _BONFERRONI["cardiologist"])
     return row | {
         "ks_p": p_value,
         "stars": sum(corrected < level for level in _STAR_LEVELS),
