@@ -5,6 +5,9 @@ defaults:
   - override /calibration: sigmoid
   - override /thresholds: rule_out
 
+grouping:
+  screen_simulated: false # no algorithm here reads them
+
 search:
   outer_folds: 5
   inner_folds: 3

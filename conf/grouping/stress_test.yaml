@@ -8,6 +8,7 @@ ignore: []          # columns not to read
 holdout_from: null  # the hold-out's first date; null holds out the latest quarter
 leads: [V1, V4, V6] # every patient must have these
 resting: false      # true for ten-second ECGs, which have no phases
+screen_simulated: true # check simulated ECGs as real ones are checked
 symptom_free: non-anginal # what the guideline scores take a patient without symptoms for
 
 evaluation:

@@ -7,6 +7,9 @@ import pytest
 from cbexp.config import expand
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.stress_test import study
+from cbexp.studies.stress_test.cohort import dataset as cohort_dataset
+from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
+from cbexp.studies.stress_test.features import patient_identities
 from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
 
 TABLE = """\
@@ -140,6 +143,19 @@ class TestRecords:
     def test_one_ecg_under_two_names_cannot_cross_the_split(self, tmp_path):
         with pytest.raises(InputError, match="share their record_hash"):
             load(tmp_path, edited(record=["r0", "r1", "r2", "copy_of_r0"]), *self.AT_REST)
+
+    def test_patients_who_share_a_record_stay_together_inside_a_model(self, tmp_path):
+        table = edited(record=["r0", "r1", "copy_of_r0", "r2"], part="train")
+        dataset = load(tmp_path, table, *self.AT_REST)
+        assert patient_identities(dataset.frame).tolist() == [0, 1, 0, 2]
+
+    def test_unusable_simulated_record_is_left_out(self, monkeypatch, caplog):
+        rows = simulate_cohort(scale=0.01)
+        rows.loc[2, "record"] = SimulatedRecord(0, 5, 0).reference
+        monkeypatch.setattr(cohort_dataset, "simulate_cohort", lambda *settings: rows)
+        dataset = study.load(expand(["experiment=carpe_collaborative"])[0].values)
+        assert dataset.tables["excluded"]["id"].tolist() == ["simulated-0003"]
+        assert "1 of 10 rows are left out" in caplog.text
 
     def test_wrong_settings_are_told_apart_from_bad_records(self, tmp_path):
         with pytest.raises(

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 from support import logged_table
 
 import cbexp
@@ -76,6 +77,55 @@ def test_ecg_model_goes_from_a_sweep_to_scoring_new_patients(cohort, write_recor
     assert scored["score"][1:].isna().all()
     assert "lead V1 is flat" in scored["reason"][1]
     assert "age '300' is outside" in scored["reason"][2]
+
+
+def test_without_a_holdout_a_network_explains_patients_it_has_not_seen(cohort, monkeypatch):
+    from cbexp.studies.stress_test.network import attribution
+    from cbexp.studies.stress_test.network.classifier import NetworkClassifier
+
+    def records(patients):
+        return {ecg.source.reference for ecg in patients.ecgs}
+
+    def fit(network, patients, labels, fit=NetworkClassifier.fit):
+        network.seen_ = records(patients)
+        return fit(network, patients, labels)
+
+    def explain(network, patients, *rest, explain=attribution.explain):
+        overlaps.append(network.seen_ & records(patients))
+        return explain(network, patients, *rest)
+
+    overlaps = []
+    monkeypatch.setattr(NetworkClassifier, "fit", fit)
+    monkeypatch.setattr(attribution, "explain", explain)
+    cohort.drop(columns="part").to_csv("cohort.csv", index=False)
+    quick = ("search.trials=1", "algorithm.estimator.epochs=1", "grouping.explain.draws=2")
+    runs = cbexp.run("experiment=carpe_ecg", "algorithm=carpe/compact", *COHORT, *quick)
+    assert overlaps == [set()]
+    assert logged_table(runs["run_id"][0], "shap.csv")["patient"].nunique() == SIZE / 5
+
+
+def test_real_ecgs_go_through_promote_and_predict(project, shared_data, write_record, cli):
+    folder = shared_data / "stress_test" / "ptbxl"
+    data = np.load(folder / "signals_500hz.npz")
+    table = pd.read_csv(folder / "labels.csv").set_index("ecg_id").loc[data["ecg_id"]]
+    for number, lead in zip(data["ecg_id"], data["signal_uv"][:, -1] / 1000, strict=True):
+        write_record({"V6": lead}, name=f"r{number}")
+    table = table.assign(record=[f"r{number}" for number in table.index])
+    table = table[["patient_id", "ischaemia", "record"]].set_axis(
+        ["patient", "label", "record"], axis=1
+    )
+    is_new = table["patient"] % 3 == 0
+    table[~is_new].to_csv("ptbxl.csv", index=False)
+    table[is_new].drop(columns="label").to_csv("new.csv", index=False)
+    cbexp.run(
+        *("experiment=carpe_ecg", "algorithm=carpe/median_beat", "search.trials=1", *COHORT[2:]),
+        *("grouping.path=ptbxl.csv", "grouping.leads=[V6]"),
+    )
+    assert cli("promote")[0] == 0
+    assert cli("predict", "new.csv", "--model", "ptbxl", "-o", "scores.csv")[0] == 0
+    scored, labels = pd.read_csv("scores.csv"), table["label"][is_new].to_numpy()
+    assert roc_auc_score(labels, scored["score"]) > 0.85
+    assert labels[scored["call"] == "ruled out"].mean() < 0.05
 
 
 def test_collaborative_model_reports_its_parts_and_needs_the_estimate(cohort):

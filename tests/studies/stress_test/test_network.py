@@ -1,3 +1,4 @@
+import threading
 import tracemalloc
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from cbexp.workflows.parts import stored_parts
 
 torch = pytest.importorskip("torch")
 
-from cbexp.studies.stress_test.network import training  # noqa: E402
+from cbexp.studies.stress_test.network import device, training  # noqa: E402
 from cbexp.studies.stress_test.network.architectures import (  # noqa: E402
     compact_network,
     published_network,
@@ -28,12 +29,15 @@ class Noise:
 
     seed: int
     shift: float
-    count: int
+    sequence_count: int
+
+    def sequence(self, number):
+        noise = np.random.default_rng([self.seed, number]).normal(size=(1, 5000))
+        noise[:, 1000:4000] += self.shift
+        return noise.astype(np.float32)
 
     def sequences(self):
-        noise = np.random.default_rng(self.seed).normal(size=(1, self.count, 5000))
-        noise[..., 1000:4000] += self.shift
-        return noise.astype(np.float32)
+        return np.stack([self.sequence(number) for number in range(self.sequence_count)])
 
 
 def cohort(size, sequences=1):
@@ -91,7 +95,9 @@ def test_score_is_the_mean_over_a_patients_sequences():
     fitted = compact(epochs=1).fit(patients, labels)
     network = fitted.networks_[0].eval().cpu()
     clinical = torch.tensor(patients.clinical[[4] * 15], dtype=torch.float32)
-    expected = network(torch.tensor(patients.sequences(4)), clinical)["label"].sigmoid().mean()
+    expected = (
+        network(torch.tensor(patients.ecgs[4].sequences()), clinical)["label"].sigmoid().mean()
+    )
     assert fitted.predict_proba(patients)[4, 1] == pytest.approx(expected.item(), abs=1e-6)
 
 
@@ -114,6 +120,40 @@ def test_weights_are_stored_as_safetensors():
     np.testing.assert_array_equal(restored.predict_proba(patients), fitted.predict_proba(patients))
 
 
+@pytest.mark.slow
+def test_every_tensor_follows_the_network_to_another_device(monkeypatch):
+    """torch's lazy device computes on the CPU, but refuses CPU tensors and `numpy` like a GPU."""
+    pytest.importorskip("torch._lazy.ts_backend").init()
+    patients, labels = cohort(10)
+    monkeypatch.setattr(device, "best_device", lambda: torch.device("lazy"))
+    # That device turns a loss into double precision when a fraction multiplies it.
+    moved = compact(epochs=1, patience=1, stress_weight=0, type_weight=1).fit(patients, labels)
+    assert next(moved.networks_[0].parameters()).device.type == "lazy"
+    monkeypatch.setattr(device, "best_device", lambda: torch.device("cpu"))
+    on_cpu = unpack(pack(moved), stored_parts())
+    np.testing.assert_allclose(moved.predict_proba(patients), on_cpu.predict_proba(patients), 1e-4)
+    start, end = ((patients.ecgs[row].sequence(0), patients.clinical[row]) for row in (0, 1))
+    shap, expected = (
+        expected_gradients(fitted.networks_[0], end, tuple(part[None] for part in start))[1]
+        for fitted in (moved, on_cpu)
+    )
+    np.testing.assert_allclose(shap, expected, atol=1e-5)
+
+
+def test_workers_take_turns_on_a_gpu(monkeypatch):
+    monkeypatch.setattr(device, "best_device", lambda: torch.device("cuda"))
+    second_began = threading.Event()
+
+    def second_worker():
+        with device.turn_on_gpu():
+            second_began.set()
+
+    with device.turn_on_gpu():
+        threading.Thread(target=second_worker).start()
+        assert not second_began.wait(0.2)
+    assert second_began.wait(30)
+
+
 def test_memory_does_not_grow_with_the_patients():
     def peak_bytes(size):
         patients, labels = cohort(size, sequences=4)
@@ -130,7 +170,7 @@ def test_memory_does_not_grow_with_the_patients():
 def test_shap_values_add_up_to_the_change_in_log_odds():
     torch.manual_seed(0)
     network, (patients, _) = compact_network().eval(), cohort(2)
-    start, end = ((patients.sequences(row)[0], patients.clinical[row]) for row in (0, 1))
+    start, end = ((patients.ecgs[row].sequence(0), patients.clinical[row]) for row in (0, 1))
     background = tuple(np.stack([part] * 64) for part in start)
     signal, clinical = expected_gradients(network, end, background)
     before, after = (

@@ -36,9 +36,10 @@ def test_network_learns_the_stress_st_segment():
     network = NetworkClassifier("compact", 0.02, **settings, random_state=0).fit(
         fitted, labels[:50]
     )
-    assert roc_auc_score(labels[50:], network.predict_proba(tested)[:, 1]) > 0.9
+    scores = network.predict_proba(tested)[:, 1]
+    assert roc_auc_score(labels[50:], scores) > 0.9
 
-    tables = explain(network, tested, fitted, ["constant"], Explanation(draws=16, beats=10))
+    tables = explain(network, tested, scores, fitted, ["constant"], Explanation(draws=16, beats=10))
     at_high_risk = tables["shap"].query("risk == 'high'")
     assert at_high_risk.groupby(["phase", "segment"])["shap"].mean().idxmax() == ("stress", "ST")
     st_level = tables["aligned_beats"].query("ms == 100").groupby("set")["millivolts"].mean()

@@ -54,7 +54,7 @@ def test_wave_borders_are_near_the_cardiologists(shared_data):
     for record, leads in zip(data["record"], data["signal_adc"] / 1000, strict=True):
         if record % 2:  # The delineator's thresholds were chosen on these.
             continue
-        times = beats.find_beats(leads[beats.clearest_lead(leads, 500)], 500)
+        times = beats.find_beats(leads[beats.clarity(leads, 500).argmax()], 500)
         peaks = beats.whole_beats(times, 0, 10)
         for name, lead in zip(data["leads"], leads, strict=True):
             typical = beats.median_beat(preprocess(lead, 500), peaks)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ pytest.importorskip("wfdb")
 TEST = SimulatedRecord(seed=4, resting_rate=70, st_change=-0.2)
 V1, V6 = TEST.render(["V1", "V6"])
 AT_REST = V6[:5000]
+NOISE = np.random.default_rng(0).normal(0, 0.2, len(V6))
+HUM = 0.3 * np.sin(2 * np.pi * 50 * np.arange(5000) / 500) + NOISE[:5000] / 20
 
 
 def problem(reference, resting=True, **marks):
@@ -24,7 +27,8 @@ def problem(reference, resting=True, **marks):
 
 def overwritten(lead, start, end, value):
     changed = lead.copy()
-    changed[500 * start : 500 * end] = value
+    inside = slice(round(500 * start), round(500 * end))
+    changed[inside] = np.broadcast_to(value, lead.shape)[inside]
     return changed
 
 
@@ -54,6 +58,13 @@ def test_leads_come_in_the_order_asked_for(write_record):
         ({"V6": AT_REST}, {"calibration": "1/mV"}, "doubtful units"),
         ({"V6": AT_REST}, {"calibration": "1000/uV"}, "is flat"),
         ({"V6": AT_REST}, {"rate": 50}, "rate of 50 Hz"),
+        ({"V6": AT_REST}, {"rate": 10**9}, "outside 100 to 10,000 Hz"),
+        ({f"V{n}": AT_REST for n in range(65)}, {}, "has 65 signals, and the limit is 64"),
+        ({"V6": overwritten(AT_REST, 3, 5.5, 0.3)}, {}, "lead V6 is flat for 2.5 s"),
+        ({"V6": overwritten(AT_REST, 4, 4.1, 30)}, {}, "lead V6 jumps by 30 mV"),
+        ({"V6": NOISE[:5000]}, {}, "lead V6 shows no beats above its noise for 10 s"),
+        ({"V6": NOISE[:5000].cumsum() / 10}, {}, "shows no beats"),
+        ({"V6": HUM}, {}, "shows no beats"),
     ],
 )
 def test_unusable_lead_is_reported(write_record, leads, options, expected):
@@ -72,10 +83,44 @@ def test_damaged_files_are_reported(write_record):
     assert "cannot be read" in problem(f"{reference}-absent")
 
 
+def test_oversized_record_is_refused_without_reading_it(write_record):
+    reference = write_record({"V6": AT_REST})
+    header = Path(f"{reference}.hea")
+    stated = header.read_text()
+    header.write_text(stated.replace("500 5000", "500 5400001"))
+    assert "longer than the limit of 3 hours" in problem(reference)
+    header.write_text(stated.replace("500 5000", "100"))
+    os.truncate(f"{reference}.dat", 2 * 1_080_001)
+    assert "longer than the limit of 3 hours" in problem(reference)
+    os.truncate(f"{reference}.dat", 501 * 10**6)
+    assert "larger than the limit of 500 MB" in problem(reference)
+
+
+def test_noise_in_one_lead_is_told_from_the_beats_of_another(write_record):
+    source = Source(write_record({"V1": V1, "V6": overwritten(V6, 270, 330, NOISE)}), ("V1", "V6"))
+    assert survey(source).problems == {
+        "V6": "lead V6 shows no beats above its noise for 60 s in the stress phase"
+    }
+
+
+def test_electrode_that_falls_off_at_the_peak_cannot_move_it(write_record):
+    alone = write_record({"V6": overwritten(V6, 300, 420, 0)})
+    assert "loses its heartbeats near 300 s" in problem(alone, resting=False)
+    beside = write_record({"V6": overwritten(3 * V6, 340, 420, 0), "V1": V1}, name="beside")
+    found = survey(Source(beside, ("V1", "V6")))
+    assert (found.windows["stress"][1], list(found.problems)) == (TEST.peak_second, ["V6"])
+
+
+def test_one_sequence_is_read_as_it_lies_among_all():
+    ecg = Ecg(Source(TEST.reference, ("V1", "V6")), ("V1", "V6"), "raw")
+    np.testing.assert_array_equal(ecg.sequence(3), ecg.sequences()[3])
+    np.testing.assert_allclose(ecg.sequence(3)[1, :1000], V6[3000:4000], atol=1e-6)
+
+
 def test_flat_lead_stops_only_the_models_that_read_it(write_record):
     reference = write_record({"V1": overwritten(V1, 300, 310, 0), "V6": V6})
     source = Source(reference, ("V1", "V6"))
-    assert Ecg(source, ("V6",), "paper").sequences().shape == (1, 20, 5000)
+    assert Ecg(source, ("V6",), "paper").sequences().shape == (20, 1, 5000)
     with pytest.raises(InputError, match="lead V1 is flat for 10 s in the stress phase"):
         Ecg(source, ("V1",), "paper").sequences()
 
@@ -129,8 +174,21 @@ def test_st_change_recovers_the_planted_shift(pr_is_window):
     assert changes[1, GRID.index(("recovery", "mean", 20))] == pytest.approx(0, abs=0.035)
 
 
-def test_t_waves_of_a_downward_lead_are_not_counted_as_beats():
-    record = SimulatedRecord(1677320793, 75, -0.1425)
+@pytest.mark.parametrize(
+    "record", [SimulatedRecord(1677320793, 75, -0.1425), SimulatedRecord(892411445, 84, -0.0378)]
+)
+def test_t_waves_of_a_downward_lead_do_not_move_the_peak(record):
     found = survey(Source(record.reference, ("V1",)))
     assert found.problems == {}
     assert found.windows["stress"][1] == record.peak_second
+
+
+def test_t_waves_are_not_counted_at_rest():
+    reference = SimulatedRecord(892411445, 84, 0).reference
+    upward, downward, unvetted = (
+        survey(Source(reference, (name,), resting=True, vets_beats=vets)).beats
+        for name, vets in [("V6", True), ("V1", True), ("V1", False)]
+    )
+    assert abs(len(downward) - len(upward)) <= 1
+    assert np.abs(np.subtract.outer(downward[1:], upward)).min(axis=1).max() < 0.06
+    assert np.abs(np.subtract.outer(unvetted[1:], upward)).min(axis=1).max() > 0.1

@@ -12,7 +12,14 @@ import pandas as pd
 
 from cbexp.errors import ConfigError
 from cbexp.model.scaling import Standardiser
-from cbexp.studies.stress_test.cohort.columns import ECG_GROUP, ESTIMATE, MARKS, SUMMED_SCORES
+from cbexp.stats.partition import linked_rows, value_codes
+from cbexp.studies.stress_test.cohort.columns import (
+    ECG_GROUP,
+    ESTIMATE,
+    MARKS,
+    SAME_PATIENT,
+    SUMMED_SCORES,
+)
 from cbexp.studies.stress_test.patients import Patients
 from cbexp.studies.stress_test.signal.beat_shape import shape_names
 from cbexp.studies.stress_test.signal.phases import Marks
@@ -20,22 +27,29 @@ from cbexp.studies.stress_test.signal.preprocessing import pipeline_steps
 from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
 from cbexp.studies.stress_test.signal.st_depression import GRID
 from cbexp.studies.stress_test.signal.survey import Source
-from cbexp.studies.stress_test.signal.views import Ecg
+from cbexp.studies.stress_test.signal.views import Ecg, NoEcg
 
 VIEWS = ("clinical", "st_change", "median_beat", "sequences")
 _EXAMPLES = (SimulatedRecord(0, 70, -0.15), SimulatedRecord(4, 85, 0.02))
 
 
+def has_ecg_extra() -> bool:
+    return bool(find_spec("wfdb") and find_spec("sleepecg"))
+
+
 def require_ecg_extra() -> None:
-    if not (find_spec("wfdb") and find_spec("sleepecg")):
+    if not has_ecg_extra():
         raise ConfigError("Reading ECGs needs the extra: pip install '.[ecg]'.")
 
 
-def sources(rows: pd.DataFrame, leads: Sequence[str], resting: bool) -> list[Source]:
-    marks = rows.reindex(columns=MARKS).astype(float).to_numpy().tolist()
+def sources(
+    rows: pd.DataFrame, leads: Sequence[str], resting: bool, vets_beats: bool = True
+) -> list[Source]:
+    seconds = rows.reindex(columns=MARKS).astype(float).to_numpy().tolist()
+    marks = (Marks(*(None if np.isnan(at) else at for at in row)) for row in seconds)
     return [
-        Source(record, tuple(leads), resting, Marks(*(None if np.isnan(s) else s for s in seconds)))
-        for record, seconds in zip(rows["record"], marks, strict=True)
+        Source(record, tuple(leads), resting, own, vets_beats)
+        for record, own in zip(rows["record"], marks, strict=True)
     ]
 
 
@@ -43,6 +57,12 @@ def _each(view: Callable[[Ecg], Any], ecgs: Sequence[Ecg]) -> list[Any]:
     """Visits in a random order, so that workers fill the cache together and not all alike."""
     found = {row: view(ecgs[row]) for row in np.random.default_rng().permutation(len(ecgs))}
     return [found[row] for row in range(len(ecgs))]
+
+
+def patient_identities(rows: pd.DataFrame) -> np.ndarray:
+    """Equal for tests of one patient, and for patients who share a record."""
+    links = [value_codes(rows[name]) for name in SAME_PATIENT if name in rows]
+    return linked_rows(links) if links else np.arange(len(rows))
 
 
 @dataclass(eq=False, repr=False)
@@ -62,6 +82,8 @@ class PatientFeatures(Standardiser):
         scale_clinical: Standardise the network's clinical variables. `scale_scores` does the same
             for its summed rest and stress scores.
         needs_cardiologist: Read the cardiologist's estimate, and score no new patient without it.
+        vets_beats: As in `Source`. It is false only for stored models that were trained without
+            it, which must keep their scores.
     """
 
     features: Sequence[str]
@@ -77,6 +99,7 @@ class PatientFeatures(Standardiser):
     scale_clinical: bool = True
     scale_scores: bool = True
     needs_cardiologist: bool = False
+    vets_beats: bool = False
 
     def set_params(self, **params: Any) -> PatientFeatures:
         super().set_params(**params)
@@ -141,7 +164,7 @@ class PatientFeatures(Standardiser):
         )
 
     def _ecgs(self, rows: pd.DataFrame) -> list[Ecg]:
-        found = sources(rows, self.leads, self.resting)
+        found = sources(rows, self.leads, self.resting, self.vets_beats)
         return [Ecg(source, self.leads_read, self.preprocessing, self.backward) for source in found]
 
     def _output(
@@ -155,13 +178,13 @@ class PatientFeatures(Standardiser):
                 return np.zeros((len(rows), len(GRID)))
             settings = self.st_ms, self.pr_is_window
             return np.array(_each(lambda ecg: ecg.st_changes(*settings).mean(axis=0), ecgs))
-        _each(lambda ecg: len(ecg.sequences()), ecgs)  # Fills the cache that batches are read from.
+        _each(lambda ecg: ecg.sequence_count, ecgs)  # Fills the cache that batches are read from.
         spread = np.nan_to_num(self.deviation_, posinf=0)
         return Patients(
             scaled if self.scale_clinical else scaled * spread + self.mean_,
-            ecgs or [None] * len(rows),
+            ecgs or [NoEcg()] * len(rows),
             rows.reindex(columns=[ESTIMATE])[ESTIMATE].to_numpy(dtype=float) / 100,
-            pd.factorize(rows.get("patient", rows.index))[0],
+            patient_identities(rows),
             auxiliary,
         )
 

@@ -12,7 +12,7 @@ from cbexp.errors import ConfigError
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, MARKS
 from cbexp.studies.stress_test.cohort.screening import screen
 from cbexp.studies.stress_test.cohort.table import PatientTable
-from cbexp.studies.stress_test.features import PatientFeatures
+from cbexp.studies.stress_test.features import PatientFeatures, sources
 
 
 def read_inputs(request: Request) -> Iterator[Batch]:
@@ -48,7 +48,8 @@ def _gaps(rows: pd.DataFrame, model: PatientFeatures) -> Iterator[pd.Series]:
     if model.needs_cardiologist:
         yield pd.Series("no cardiologist's estimate", rows.index[rows[ESTIMATE].isna()], "str")
     if model.leads_read:
-        problems = screen(rows, model.leads, model.leads_read, model.resting)["problem"]
+        records = sources(rows, model.leads, model.resting, model.vets_beats)
+        problems = screen(records, model.leads_read, rows.index)["problem"]
         yield "unusable ECG: " + problems[problems != ""].astype("str")
     else:
         yield pd.Series(

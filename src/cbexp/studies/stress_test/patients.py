@@ -9,8 +9,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
 from cbexp.errors import InputError
-from cbexp.studies.stress_test.signal.phases import SEQUENCE_LENGTH
-from cbexp.studies.stress_test.signal.views import Ecg
+from cbexp.studies.stress_test.signal.views import Ecg, NoEcg
 
 
 @dataclass(frozen=True)
@@ -18,14 +17,13 @@ class Patients:
     """One stress test a row.
 
     Attributes:
-        ecgs: An entry is None where an ablation has taken the signal away.
         cardiologist: The cardiologist's probability, or NaN.
         auxiliary: Secondary labels by name, NaN where unknown. Only training rows have them.
         identities: Equal for tests of one patient.
     """
 
     clinical: np.ndarray
-    ecgs: Sequence[Ecg | None]
+    ecgs: Sequence[Ecg | NoEcg]
     cardiologist: np.ndarray
     identities: np.ndarray
     auxiliary: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -41,13 +39,6 @@ class Patients:
             self.identities[rows],
             {name: values[rows] for name, values in self.auxiliary.items()},
         )
-
-    def sequences(self, row: int) -> np.ndarray:
-        """One patient's 2-6-2 sequences, as (sequence, lead, sample)."""
-        ecg = self.ecgs[row]
-        if ecg is None:
-            return np.zeros((1, 1, SEQUENCE_LENGTH), np.float32)
-        return ecg.sequences().swapaxes(0, 1)
 
     def splits(
         self, labels: np.ndarray, count: int, seed: int | None

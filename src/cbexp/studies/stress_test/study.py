@@ -26,6 +26,7 @@ def transformer(dataset: Dataset, config: Config) -> Transformer:
         leads=grouping["leads"] if "record" in dataset.context else [],
         kept_leads=list(kept_leads),
         resting=grouping["resting"],
+        vets_beats=True,
     )
 
 

@@ -83,6 +83,8 @@ def attribution(results: Results) -> Iterator[Block]:
                 "SHAP values of one sequence, summed by segment. Above zero raises the risk. "
                 "A segment has an offset of its own, so compare it between the two groups."
             )
+            if "refitted" in shap and shap["refitted"].any():
+                caption += " With no hold-out, the network was refitted without these patients."
             yield Plot(f"SHAP by phase and wave segment: {title}", plot, caption)
         if len(beats := results.table(run, "aligned_beats")):
             caption = (

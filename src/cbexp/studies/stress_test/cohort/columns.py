@@ -30,6 +30,7 @@ ECG_GROUP = "ecg"
 
 CLINICAL = tuple(name for names in CLINICAL_GROUPS.values() for name in names)
 SUMMED_SCORES = ("summed_rest_score", "summed_stress_score")
+SAME_PATIENT = ("patient", "record_hash")
 MARKS = Marks._fields
 ESTIMATE = "cardiologist_percent"
 

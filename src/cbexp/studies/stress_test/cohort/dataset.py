@@ -15,10 +15,13 @@ from cbexp.studies.stress_test.cohort.columns import (
     ECG_GROUP,
     ESTIMATE,
     MARKS,
+    SAME_PATIENT,
     SUMMED_SCORES,
 )
 from cbexp.studies.stress_test.cohort.labelled import read_cohort
+from cbexp.studies.stress_test.cohort.screening import report_exclusions, screen_cohort
 from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
+from cbexp.studies.stress_test.features import has_ecg_extra
 
 COMPARATORS = {
     "cardiologist": Comparator("Cardiologist"),
@@ -39,8 +42,7 @@ def load_cohort(config: Config) -> Dataset:
             raise ConfigError(f"grouping.{key} takes a list, such as [{grouping[key]}].")
     simulated = data["simulated"] or grouping["path"] is None
     if simulated:
-        settings = data.get("seed", 0), data.get("scale", 1.0), data.get("signal") == []
-        rows = simulate_cohort(*settings).assign(problem="")
+        rows = _simulated_rows(grouping, data)
         others: list[str] = []
     else:
         rows, others = read_cohort(grouping, with_other_columns=feature_set == "available")
@@ -72,8 +74,8 @@ def load_cohort(config: Config) -> Dataset:
         features={group: names for group, names in features.items() if names},
         context=present(["record", *MARKS, ESTIMATE]),
         # The hash makes a changed record a changed training set.
-        auxiliary=present(["patient", "record_hash", *SUMMED_SCORES, "stress_type", "angiography"]),
-        keep_together=present(["patient", "record_hash"]),
+        auxiliary=present([*SAME_PATIENT, *SUMMED_SCORES, "stress_type", "angiography"]),
+        keep_together=present(SAME_PATIENT),
         groups={name: name for name in present(["site"])},
         strata=present(
             ["patient", "site", "age", "male", "cad_history", "stress_type", "angiography"]
@@ -84,6 +86,16 @@ def load_cohort(config: Config) -> Dataset:
         simulated=simulated,
         tables={} if usable.all() else {"excluded": rows.loc[~usable, ["id", "problem"]]},
     )
+
+
+def _simulated_rows(grouping: Config, data: Config) -> pd.DataFrame:
+    settings = data.get("seed", 0), data.get("scale", 1.0), data.get("signal") == []
+    rows = simulate_cohort(*settings).assign(problem="")
+    # Without the extra, no algorithm can read the records.
+    if grouping["screen_simulated"] and grouping["leads"] and has_ecg_extra():
+        rows["problem"] = screen_cohort(rows, grouping)["problem"]
+        report_exclusions("The simulated cohort", rows)
+    return rows
 
 
 def _comparator_scores(frame: pd.DataFrame, symptom_free: str | None) -> dict[str, pd.Series]:

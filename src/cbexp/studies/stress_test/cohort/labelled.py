@@ -11,7 +11,7 @@ from cbexp.dataset import TRAIN, Config
 from cbexp.errors import InputError
 from cbexp.studies.stress_test.cohort.columns import FLAGS, MEASURES, TEXTS
 from cbexp.studies.stress_test.cohort.parts import assign_parts
-from cbexp.studies.stress_test.cohort.screening import screen
+from cbexp.studies.stress_test.cohort.screening import report_exclusions, screen_cohort
 from cbexp.studies.stress_test.cohort.table import PatientTable
 from cbexp.studies.tabular.labels import UNCERTAIN, read_labels
 from cbexp.studies.tabular.leaks import is_identifier, leak
@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 EXTERNAL = "external"
 _NEVER_EMPTY = ("id", "patient", "site")
-_EXCLUSIONS_SHOWN = 10
 
 
 def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFrame, list[str]]:
@@ -43,7 +42,7 @@ def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFram
     rows = _checked_rows(table, others, grouping).assign(part=parts)
     returning = repeats_training(parts, rows[["patient"]])
     rows.loc[returning, "problem"] = "the patient also has a test in the training set"
-    _report(table.path, rows)
+    report_exclusions(table.path, rows)
     others = _fair_features(table.path, rows[(parts == TRAIN) & (rows["problem"] == "")], others)
     if grouping["external"]:
         rows = pd.concat([rows, _external(grouping, others, rows.columns)])
@@ -62,7 +61,7 @@ def _external(grouping: Config, others: list[str], columns: pd.Index) -> pd.Data
     table = _open(grouping["external"], grouping)
     table.require(*columns.intersection(["record"]))
     rows = _checked_rows(table, others, grouping).assign(part=EXTERNAL)
-    _report(table.path, rows)
+    report_exclusions(table.path, rows)
     # Another hospital numbers its patients in its own way.
     rows[["id", "patient"]] = f"{EXTERNAL}/" + rows[["id", "patient"]]
     return rows.reindex(columns=columns)
@@ -80,7 +79,7 @@ def _checked_rows(table: PatientTable, others: list[str], grouping: Config) -> p
         rows["id"] = rows["patient"].where(visit == 1, rows["patient"] + "#" + visit.astype("str"))
     rows["label"] = read_labels(table.column("label"), table.path, grouping["positive"])
     if "record" in rows and grouping["leads"]:
-        rows = rows.join(screen(rows, grouping["leads"], grouping["leads"], grouping["resting"]))
+        rows = rows.join(screen_cohort(rows, grouping))
     else:
         rows = rows.drop(columns="record", errors="ignore").assign(problem="")
     return rows.assign(problem=rows["problem"].mask(rows["label"].isna(), UNCERTAIN))
@@ -96,20 +95,3 @@ def _fair_features(path: Path, training: pd.DataFrame, names: list[str]) -> list
         else:
             fair.append(name)
     return fair
-
-
-def _report(path: Path, rows: pd.DataFrame) -> None:
-    lines = [
-        f"row {number} ({row['id']}): {row['problem']}"
-        for number, row in rows[rows["problem"] != ""].iterrows()
-    ]
-    if len(lines) == len(rows):
-        raise InputError(
-            f"{path}: no patient can be used. The first is {lines[0]}. Check grouping.leads and "
-            "grouping.resting, or set grouping.leads=[] to leave the ECGs out."
-        )
-    if lines:
-        logger.warning(
-            "%s: %d of %d rows are left out. Each run lists them all in excluded.csv.\n  %s",
-            *(path, len(lines), len(rows), "\n  ".join(lines[:_EXCLUSIONS_SHOWN])),
-        )

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from cbexp.dataset import Config
 from cbexp.model.chain import Model
+from cbexp.stats.partition import deal
 from cbexp.studies.stress_test.evaluation.decisions import calibration_table, roc_table
 from cbexp.studies.stress_test.evaluation.subgroups import MODEL
+from cbexp.studies.stress_test.features import patient_identities
 
 PARTS = ("network", "forest")
 
@@ -34,21 +39,40 @@ def final_model(
     }
     if hasattr(model.estimator, "history_"):
         tables["epochs"] = pd.DataFrame(model.estimator.history_)
-        tables |= _attribution(config, model, fitted, fitted if tested.empty else tested)
+        tables |= _attribution(config, model, fitted, tested)
     return tables
 
 
 def _attribution(
-    config: Config, model: Model, fitted: pd.DataFrame, explained: pd.DataFrame
+    config: Config, model: Model, fitted: pd.DataFrame, tested: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
+    """Only unseen patients are explained: a network may know the others by their trace."""
     from cbexp.studies.stress_test.network.attribution import Explanation, explain
 
+    refitted = tested.empty
+    if refitted:
+        model, fitted, tested = _without_a_fifth(model, fitted, config["seed"])
     transformer: Any = model.transformer
-    return explain(
+    settings = Explanation(**config["grouping"]["explain"])
+    chosen = tested.sample(min(settings.patients, len(tested)), random_state=config["seed"])
+    tables = explain(
         model.estimator,
-        transformer.transform(explained),
+        transformer.transform(chosen),
+        model.predict(chosen)["score"].to_numpy(),
         transformer.transform(fitted),
         transformer.get_feature_names_out(),
-        Explanation(**config["grouping"]["explain"]),
+        settings,
         config["seed"],
     )
+    return {name: table.assign(refitted=refitted) for name, table in tables.items()}
+
+
+def _without_a_fifth(
+    model: Model, rows: pd.DataFrame, seed: int
+) -> tuple[Model, pd.DataFrame, pd.DataFrame]:
+    """The model's settings fitted on four fifths of the patients, those patients, and the rest."""
+    labels = rows["label"].to_numpy()
+    aside = deal(labels, patient_identities(rows), 5, np.random.default_rng(seed)) == 0
+    transformer = clone(model.transformer)
+    network = clone(model.estimator).fit(transformer.fit_transform(rows[~aside]), labels[~aside])
+    return replace(model, transformer=transformer, estimator=network), rows[~aside], rows[aside]

@@ -11,7 +11,7 @@ import torch
 
 from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork
 from cbexp.studies.stress_test.network.classifier import NetworkClassifier
-from cbexp.studies.stress_test.network.training import as_tensor
+from cbexp.studies.stress_test.network.device import as_tensor, repeatable
 from cbexp.studies.stress_test.patients import Patients
 from cbexp.studies.stress_test.signal.beats import beat_interval, median_beat
 from cbexp.studies.stress_test.signal.delineation import (
@@ -59,7 +59,8 @@ def expected_gradients(network: MultiTaskNetwork, explained: Inputs, background:
         as_tensor(start + np.einsum("n,n...->n...", along, gap), network).requires_grad_()
         for start, gap in zip(background, gaps, strict=True)
     ]
-    slopes = torch.autograd.grad(network(*points)["label"].sum(), points)
+    with repeatable():
+        slopes = torch.autograd.grad(network(*points)["label"].sum(), points)
     signal, clinical = (
         (slope.cpu().numpy() * gap).mean(axis=0) for slope, gap in zip(slopes, gaps, strict=True)
     )
@@ -69,25 +70,27 @@ def expected_gradients(network: MultiTaskNetwork, explained: Inputs, background:
 def explain(
     classifier: NetworkClassifier,
     patients: Patients,
+    scores: np.ndarray,
     training: Patients,
     variables: Sequence[str],
     settings: Explanation,
     seed: int = 0,
 ) -> dict[str, pd.DataFrame]:
-    """The tables `shap` (a row for each patient, phase and segment) and `aligned_beats`."""
+    """The tables `shap` (a row for each patient, phase and segment) and `aligned_beats`.
+
+    Args:
+        scores: The patients' calibrated risks, which sort them into low and high.
+    """
     rng = np.random.default_rng(seed)
-    patients = patients.take(rng.permutation(len(patients))[: settings.patients])
-    scores = classifier.predict_proba(patients)[:, 1]
     risks = np.select(
         [scores < settings.low_risk, scores >= settings.high_risk], ["low", "high"], "middle"
     )
     totals, beats = [], []
     for row, (ecg, risk) in enumerate(zip(patients.ecgs, risks, strict=True)):
-        if ecg is None:
+        if not isinstance(ecg, Ecg):
             return {}
-        sequences = patients.sequences(row)
-        middle = len(sequences) // 2
-        explained = sequences[middle], patients.clinical[row]
+        middle = ecg.sequence_count // 2
+        explained = ecg.sequence(middle), patients.clinical[row]
         background = _draw(training, settings.draws, rng)
         values = [expected_gradients(net, explained, background) for net in classifier.networks_]
         signal, clinical = (np.mean(members, axis=0) for members in zip(*values, strict=True))
@@ -103,7 +106,9 @@ def explain(
 
 def _draw(training: Patients, count: int, rng: np.random.Generator) -> Inputs:
     rows = rng.integers(len(training), size=count)
-    return np.stack([rng.choice(training.sequences(row)) for row in rows]), training.clinical[rows]
+    ecgs = (training.ecgs[row] for row in rows)
+    sequences = [ecg.sequence(int(rng.integers(ecg.sequence_count))) for ecg in ecgs]
+    return np.stack(sequences), training.clinical[rows]
 
 
 def _annotate(ecg: Ecg, sequence: int, shap: np.ndarray) -> pd.DataFrame:

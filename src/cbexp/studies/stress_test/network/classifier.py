@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import threading
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from cbexp.algorithms.state import State
 from cbexp.errors import ConfigError
-from cbexp.studies.stress_test.network import training
+from cbexp.studies.stress_test.network import device, training
 from cbexp.studies.stress_test.network.architectures import (
     MultiTaskNetwork,
     compact_network,
@@ -23,8 +23,6 @@ from cbexp.studies.stress_test.patients import Patients
 
 _SPLITS = 5
 _PUBLISHED_STRESS_TYPES = 5
-# Initial weights and dropout draw on torch's one global generator.
-_GLOBAL_GENERATOR = threading.Lock()
 
 
 @dataclass(eq=False, repr=False)
@@ -70,7 +68,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         stress_types = np.nanmax(patients.auxiliary.get("stress_type", np.zeros(1)), initial=0) + 1
         self.classes_ = np.array([0, 1])
         self.sizes_ = {
-            "leads": patients.sequences(0).shape[1],
+            "leads": len(patients.ecgs[0].sequence(0)),
             "variables": patients.clinical.shape[1],
             "stress_types": max(int(stress_types), _PUBLISHED_STRESS_TYPES),
         }
@@ -78,7 +76,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self.networks_: list[MultiTaskNetwork] = []
         self.history_: list[dict[str, float]] = []
         for member in range(self.members):
-            with _GLOBAL_GENERATOR:
+            with self._turn(), device.repeatable():
                 torch.manual_seed(rng.integers(2**31))
                 network = self._build()
                 network.start_at(labels.mean())
@@ -88,8 +86,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, patients: Patients) -> np.ndarray:
-        scores = np.mean([training.score(network, patients) for network in self.networks_], axis=0)
+        with self._turn():
+            scores = np.mean([training.score(net, patients) for net in self.networks_], axis=0)
         return np.column_stack([1 - scores, scores])
+
+    def _turn(self) -> AbstractContextManager[None]:
+        # A batch of the published network takes gigabytes, and one of the compact a few megabytes.
+        return device.turn_on_gpu() if self.architecture == "published" else nullcontext()
 
     def _build(self) -> MultiTaskNetwork:
         if self.architecture == "published":
@@ -98,7 +101,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
             network = compact_network(**self.sizes_)
         else:
             raise ConfigError(f"architecture is published or compact, not {self.architecture!r}.")
-        return network.to(training.best_device())
+        return network.to(device.best_device())
 
     def _train(
         self,
@@ -136,7 +139,10 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return {
             "params": self.get_params(),
             "sizes": self.sizes_,
-            "safetensors": [safetensors.torch.save(net.state_dict()) for net in self.networks_],
+            "safetensors": [
+                safetensors.torch.save({name: own.cpu() for name, own in net.state_dict().items()})
+                for net in self.networks_
+            ],
         }
 
     @classmethod

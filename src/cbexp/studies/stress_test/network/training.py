@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from cbexp.stats.metrics import pr_auc
 from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork
+from cbexp.studies.stress_test.network.device import as_tensor, repeatable
 from cbexp.studies.stress_test.patients import Patients
 
 
@@ -29,14 +30,6 @@ class Recipe:
     one_cycle: bool
     patience: int | None
     augment: bool
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def as_tensor(values: np.ndarray, network: MultiTaskNetwork) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32, device=next(network.parameters()).device)
 
 
 def multi_task_loss(
@@ -67,7 +60,7 @@ def train(
 
     With validation patients, the network ends with the weights of its best epoch.
     """
-    counts = np.array([len(patients.sequences(row)) for row in range(len(patients))])
+    counts = np.array([ecg.sequence_count for ecg in patients.ecgs])
     optimiser = torch.optim.AdamW(
         network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay
     )
@@ -124,7 +117,7 @@ def _batch_loss(
     recipe: Recipe,
     rng: np.random.Generator,
 ) -> Tensor:
-    sequences = np.stack([patients.sequences(row)[sequence] for row, sequence in batch])
+    sequences = np.stack([patients.ecgs[row].sequence(sequence) for row, sequence in batch])
     if recipe.augment:
         sequences = _disguised(sequences, rng)
     rows = batch[:, 0]
@@ -146,8 +139,7 @@ def score(network: MultiTaskNetwork, patients: Patients) -> np.ndarray:
     """Each patient's probability: the mean over their sequences."""
     network.eval()
     totals, counts = np.zeros(len(patients)), np.zeros(len(patients))
-    # TF32 would make a GPU's scores differ from a CPU's in the third digit.
-    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+    with torch.no_grad(), repeatable():
         for rows, sequences in _in_order(patients):
             outputs = network(
                 as_tensor(sequences, network), as_tensor(patients.clinical[rows], network)
@@ -162,7 +154,7 @@ def _in_order(patients: Patients, at_least: int = 40) -> Iterator[tuple[np.ndarr
     rows: list[int] = []
     pending = []
     for row in range(len(patients)):
-        pending.append(patients.sequences(row))
+        pending.append(patients.ecgs[row].sequences())
         rows += [row] * len(pending[-1])
         if len(rows) >= at_least or row == len(patients) - 1:
             yield np.array(rows), np.concatenate(pending)

@@ -21,14 +21,39 @@ def _code_version() -> str:
     return repr([np.__version__, scipy.__version__, *map(hash_file, sources)])
 
 
-def cached_array(key: object, build: Callable[[], np.ndarray]) -> np.ndarray:
-    """The array stored under the text of `key`, built afresh when it is absent or damaged."""
+def _path(key: object) -> Path:
     digest = hashlib.sha256(f"{_code_version()}{key!r}".encode()).hexdigest()
-    path = cache_folder() / "ecg" / digest[:2] / f"{digest[2:]}.npy"
+    return cache_folder() / "ecg" / digest[:2] / f"{digest[2:]}.npy"
+
+
+def _cached_npy(path: Path, build: Callable[[], np.ndarray]) -> bytes:
     if content := read_sealed(path):
-        return np.load(io.BytesIO(content))
-    array, buffer = build(), io.BytesIO()
-    np.save(buffer, array)
+        return content
+    buffer = io.BytesIO()
+    np.save(buffer, np.ascontiguousarray(build()))
     with writing_to_cache():
         write_sealed(path, buffer.getvalue())
-    return array
+    return buffer.getvalue()
+
+
+def cached_array(key: object, build: Callable[[], np.ndarray]) -> np.ndarray:
+    """The array stored under the text of `key`, built afresh when it is absent or damaged."""
+    return np.load(io.BytesIO(_cached_npy(_path(key), build)))
+
+
+class CachedRows:
+    """A cached array that is checked once and then read a few rows at a time, as batches need."""
+
+    def __init__(self, key: object, build: Callable[[], np.ndarray]) -> None:
+        self._path = _path(key)
+        content = _cached_npy(self._path, build)
+        array = np.load(io.BytesIO(content))
+        self.shape, self._dtype = array.shape, array.dtype
+        self._header_bytes = len(content) - array.nbytes
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        rows = np.empty((count, *self.shape[1:]), self._dtype)
+        with self._path.open("rb") as file:
+            file.seek(self._header_bytes + first * rows[0].nbytes)
+            file.readinto(rows.data)
+        return rows

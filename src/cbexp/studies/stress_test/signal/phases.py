@@ -19,6 +19,7 @@ SEQUENCE_LENGTH = 10 * RATE
 _MAX_SEQUENCES = 20
 _MIN_WINDOW_SECONDS = 10
 _DROPOUT_SECONDS = 2.5
+_MOST_LOST_NEAR_PEAK = 45
 
 
 class Marks(NamedTuple):
@@ -29,6 +30,13 @@ class Marks(NamedTuple):
     recovery_end: float | None = None
 
 
+def seconds_lost(beats: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """How much of the time between each two edges passes in pauses too long to be the heart's."""
+    times = np.concatenate([[0], beats, [max(edges[-1], beats.max(initial=0))]])
+    pauses = np.diff(times, prepend=0)
+    return np.diff(np.interp(edges, times, np.cumsum(pauses * (pauses > _DROPOUT_SECONDS))))
+
+
 def peak_second(beats: np.ndarray, duration: float) -> int:
     """The end of the one-minute block with most beats.
 
@@ -36,10 +44,13 @@ def peak_second(beats: np.ndarray, duration: float) -> int:
     """
     counts, edges = np.histogram(beats, np.arange(180, duration + 1e-6, 60))
     # An electrode that drops out for some seconds must not move the peak to another minute.
-    times = np.concatenate([[0], beats, [duration]])
-    pauses = np.diff(times, prepend=0)
-    lost = np.diff(np.interp(edges, times, np.cumsum(pauses * (pauses > _DROPOUT_SECONDS))))
-    return int(edges[1 + np.argmax(counts / np.maximum(60 - lost, 10))])
+    lost = seconds_lost(beats, edges)
+    fastest = int(np.argmax(counts / np.maximum(60 - lost, 10)))
+    if lost[max(fastest - 1, 0) : fastest + 2].max() > _MOST_LOST_NEAR_PEAK:
+        raise UnusableRecordError(
+            f"loses its heartbeats near {edges[fastest + 1]:.0f} s, where stress may have peaked"
+        )
+    return int(edges[fastest + 1])
 
 
 def stress_windows(beats: np.ndarray, duration: float, marks: Marks) -> Windows:

@@ -13,8 +13,11 @@ import numpy as np
 from cbexp.files.checksums import hash_file
 from cbexp.studies.stress_test.signal import simulated
 
-MIN_RATE = 100
+MIN_RATE, MAX_RATE = 100, 10_000
 MAX_HOURS = 3
+MAX_SIGNALS = 64
+MAX_MEGABYTES = 500
+_MAX_HEADER_BYTES = 2**20
 _MILLIVOLTS_IN = {"mv": 1.0, "uv": 1e-3, "μv": 1e-3, "v": 1e3}
 
 
@@ -49,12 +52,16 @@ def _read_header(reference: str) -> _Header:
 
     path = Path(f"{reference}.hea")
     try:
+        if path.stat().st_size > _MAX_HEADER_BYTES:
+            raise UnusableRecordError(f"has no valid WFDB header in {path}: it is over 1 MB")
         lines, _ = parse_header_content(path.read_text(encoding="utf-8-sig", errors="replace"))
     except OSError as error:
         raise UnusableRecordError(f"cannot be read: {path}: {error.strerror}") from error
     record = rx_record.match(lines[0]) if lines else None
     if record and record["n_seg"]:
         raise UnusableRecordError("has several segments, which must be joined into one first")
+    if len(lines[1:]) > MAX_SIGNALS:
+        raise UnusableRecordError(f"has {len(lines) - 1} signals, and the limit is {MAX_SIGNALS}")
     signals = [rx_signal.match(line) for line in lines[1:]]
     if not record or not all(signal and signal["file_name"] for signal in signals):
         raise UnusableRecordError(f"has no valid WFDB header in {path}")
@@ -90,10 +97,14 @@ def read_leads(reference: str, names: Sequence[str]) -> Recording:
         return Recording(simulated.RATE, dict(zip(names, rendered, strict=True)))
     header = _read_header(reference)
     rate = _checked_rate(header)
+    _check_length(int(header.record["sig_len"] or 0), rate)
+    if sum(file.stat().st_size for file in header.files) > MAX_MEGABYTES * 10**6:
+        raise UnusableRecordError(f"is larger than the limit of {MAX_MEGABYTES} MB")
     present = [signal["sig_name"].strip().casefold() for signal in header.signals]
     problems = {name: _lead_problem(name.casefold(), present, header) for name in names}
     channels = {name: present.index(name.casefold()) for name in names if not problems[name]}
     columns = _read_channels(reference, list(channels.values())) if channels else []
+    _check_length(max(map(len, columns), default=0), rate)  # A header need not state it.
     leads = {
         name: column * _MILLIVOLTS_IN[_units(header.signals[channel])]
         for (name, channel), column in zip(channels.items(), columns, strict=True)
@@ -103,11 +114,16 @@ def read_leads(reference: str, names: Sequence[str]) -> Recording:
 
 def _checked_rate(header: _Header) -> float:
     rate = float(header.record["fs"] or 0)
-    if rate < MIN_RATE:
-        raise UnusableRecordError(f"states a rate of {rate:g} Hz, and {MIN_RATE} Hz is the least")
-    if int(header.record["sig_len"] or 0) / rate > MAX_HOURS * 3600:
-        raise UnusableRecordError(f"is longer than the limit of {MAX_HOURS} hours")
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise UnusableRecordError(
+            f"states a rate of {rate:g} Hz, outside {MIN_RATE} to {MAX_RATE:,} Hz"
+        )
     return rate
+
+
+def _check_length(samples: int, rate: float) -> None:
+    if samples / rate > MAX_HOURS * 3600:
+        raise UnusableRecordError(f"is longer than the limit of {MAX_HOURS} hours")
 
 
 def _units(signal: re.Match[str]) -> str:

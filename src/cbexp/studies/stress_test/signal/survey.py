@@ -5,25 +5,31 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 import numpy as np
 
-from cbexp.studies.stress_test.signal import records
+from cbexp.studies.stress_test.signal import quality, records
 from cbexp.studies.stress_test.signal.beats import (
-    clearest_lead,
+    clarity,
     find_beats,
-    find_stress_beats,
+    likeness,
+    unvetted_beats,
     whole_beats,
 )
 from cbexp.studies.stress_test.signal.cache import cached_array
-from cbexp.studies.stress_test.signal.phases import Marks, Windows, resting_windows, stress_windows
-from cbexp.studies.stress_test.signal.records import Recording, UnusableRecordError
+from cbexp.studies.stress_test.signal.phases import (
+    Marks,
+    Windows,
+    resting_windows,
+    seconds_lost,
+    stress_windows,
+)
+from cbexp.studies.stress_test.signal.preprocessing import RATE
+from cbexp.studies.stress_test.signal.records import UnusableRecordError
 
-_FLAT_SECONDS = 2
-_FLAT_MILLIVOLTS = 0.02
-_MAX_MILLIVOLTS = 20
-_MAX_MISSING_SHARE = 0.05
 _MIN_BEATS_A_MINUTE = 18
+_LEADS_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,19 @@ class Source:
     Attributes:
         leads: The cohort's leads. Beats and phases are found once, on the clearest of them.
         resting: The record is a resting ECG, which has no phases.
+        vets_beats: Pass over marks that are no QRS complexes, and leads that lose the rhythm.
     """
 
     reference: str
     leads: tuple[str, ...]
     resting: bool = False
     marks: Marks = field(default_factory=Marks)
+    vets_beats: bool = True
 
     @property
     def key(self) -> tuple[object, ...]:
-        return records.file_stamp(self.reference), self.leads, self.resting, self.marks
+        stamp = records.file_stamp(self.reference)
+        return stamp, self.leads, self.resting, self.marks, self.vets_beats
 
 
 @dataclass(frozen=True)
@@ -79,41 +88,42 @@ def _survey(source: Source) -> Survey:
     problems = {name: f"lead {name} {text}" for name, text in recording.problems.items()}
     if not recording.leads:
         return Survey(problems)
-    beats, windows = _beats_and_windows(recording, source)
-    for name, lead in recording.leads.items():
-        for phase, (start, end) in windows.items():
-            window = lead[round(start * recording.rate) : round(end * recording.rate)]
-            if text := _window_problem(window, recording.rate):
-                problems.setdefault(name, f"lead {name} {text} in the {phase} phase")
+    rate, leads = recording.rate, np.stack([*map(records.bridge_gaps, recording.leads.values())])
+    duration = leads.shape[1] / rate
+    at_rest = resting_windows(duration)  # Also refuses what is too short to look for beats in.
+    beats = _beats(leads, rate, source)
+    windows = at_rest if source.resting else stress_windows(beats, duration, source.marks)
     for phase, (start, end) in windows.items():
-        if len(whole_beats(beats, start, end)) < _MIN_BEATS_A_MINUTE * (end - start) / 60:
-            too_few = f"too few heartbeats were found in the {phase} phase"
-            problems = dict.fromkeys(source.leads, too_few) | problems
+        inside = slice(round(start * rate), round(end * rate))
+        own = whole_beats(beats, start, end) / RATE - start
+        noise = quality.noisy_seconds(leads[:, inside], own, rate)
+        too_few = len(own) < _MIN_BEATS_A_MINUTE * (end - start) / 60
+        for (name, lead), seconds in zip(recording.leads.items(), noise, strict=True):
+            if text := quality.level_problem(lead[inside], rate):
+                problems.setdefault(name, f"lead {name} {text} in the {phase} phase")
+            elif too_few:
+                problems.setdefault(name, f"too few heartbeats were found in the {phase} phase")
+            elif seconds:
+                text = f"shows no beats above its noise for {seconds:.0f} s"
+                problems.setdefault(name, f"lead {name} {text} in the {phase} phase")
     used = np.any([(beats >= start) & (beats < end) for start, end in windows.values()], axis=0)
     return Survey(
         problems, records.content_hash(source.reference), windows, beats[used].round(4).tolist()
     )
 
 
-def _beats_and_windows(recording: Recording, source: Source) -> tuple[np.ndarray, Windows]:
-    leads = np.stack([records.bridge_gaps(lead) for lead in recording.leads.values()])
-    duration = leads.shape[1] / recording.rate
-    at_rest = resting_windows(duration)
-    clearest = leads[clearest_lead(leads, recording.rate)]
-    moves = np.ptp(clearest[round(_FLAT_SECONDS * recording.rate) : -round(recording.rate)]) > 0
-    find = find_beats if source.resting else find_stress_beats
-    beats = find(clearest, recording.rate) if moves else np.empty(0)
-    return beats, at_rest if source.resting else stress_windows(beats, duration, source.marks)
-
-
-def _window_problem(window: np.ndarray, rate: float) -> str | None:
-    if np.isnan(window).mean() > _MAX_MISSING_SHARE:
-        return f"lacks {np.isnan(window).mean():.0%} of its samples"
-    length = round(_FLAT_SECONDS * rate)
-    blocks = window[: len(window) // length * length].reshape(-1, length)
-    swings = np.nan_to_num(np.fmax.reduce(blocks, axis=1) - np.fmin.reduce(blocks, axis=1))
-    if np.median(swings) > _MAX_MILLIVOLTS:
-        return f"has doubtful units: it swings by {np.median(swings):.0f} mV"
-    if swings.min() < _FLAT_MILLIVOLTS:
-        return f"is flat for {_FLAT_SECONDS * (swings < _FLAT_MILLIVOLTS).sum()} s"
-    return None
+def _beats(leads: np.ndarray, rate: float, source: Source) -> np.ndarray:
+    """Those of the clearest lead that keeps the rhythm throughout, or else of the best one."""
+    order = np.argsort(-clarity(leads, rate), kind="stable")[:_LEADS_TRIED]
+    inner = slice(round(quality.FLAT_SECONDS * rate), -round(rate))
+    tried = []
+    for lead in (leads[row] for row in order if np.ptp(leads[row, inner]) > 0):
+        if not source.vets_beats:
+            return unvetted_beats(lead, rate, source.resting)
+        beats = find_beats(lead, rate)
+        is_noise = likeness(lead[None], beats, rate)[0] < quality.LIKENESS_OF_BEATS
+        (lost,) = seconds_lost(beats, np.array([0, len(lead) / rate]))
+        if not is_noise and not lost:
+            return beats
+        tried.append(((is_noise, lost), beats))
+    return min(tried, key=itemgetter(0))[1] if tried else np.empty(0)

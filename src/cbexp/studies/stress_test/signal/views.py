@@ -11,8 +11,8 @@ import numpy as np
 from cbexp.errors import InputError
 from cbexp.studies.stress_test.signal import records
 from cbexp.studies.stress_test.signal.beat_shape import beat_shape, join_leads
-from cbexp.studies.stress_test.signal.cache import cached_array
-from cbexp.studies.stress_test.signal.phases import sequence_samples
+from cbexp.studies.stress_test.signal.cache import CachedRows, cached_array
+from cbexp.studies.stress_test.signal.phases import SEQUENCE_LENGTH, sequence_samples
 from cbexp.studies.stress_test.signal.preprocessing import preprocess
 from cbexp.studies.stress_test.signal.st_depression import st_changes
 from cbexp.studies.stress_test.signal.survey import Source, Survey, survey
@@ -27,14 +27,16 @@ class Ecg:
     pipeline: str
     backward: bool = False
 
+    @property
+    def sequence_count(self) -> int:
+        return self._sequences.shape[0]
+
     def sequences(self) -> np.ndarray:
-        """The 2-6-2 sequences, as (lead, sequence, sample)."""
+        """The 2-6-2 sequences, as (sequence, lead, sample)."""
+        return self._sequences.read(0, self.sequence_count)
 
-        def cut(lead: np.ndarray, found: Survey) -> np.ndarray:
-            samples = sequence_samples(found.windows, self.backward)
-            return lead.take(samples, mode="clip").astype(np.float32)
-
-        return self._view(("sequences", self.backward), cut)
+    def sequence(self, number: int) -> np.ndarray:
+        return self._sequences.read(number, 1)[0]
 
     def beat_shapes(self) -> np.ndarray:
         """The values of `shape_names`."""
@@ -57,6 +59,16 @@ class Ecg:
         return [preprocess(lead, recording.rate, self.pipeline) for lead in leads], found
 
     @cached_property
+    def _sequences(self) -> CachedRows:
+        def cut() -> np.ndarray:
+            leads, found = self.read()
+            samples = sequence_samples(found.windows, self.backward)
+            pieces = [lead.take(samples, mode="clip") for lead in leads]
+            return np.stack(pieces, axis=1, dtype=np.float32)
+
+        return CachedRows(("sequences", self.backward, self._key), cut)
+
+    @cached_property
     def _key(self) -> str:
         try:
             return repr((self.source.key, self.leads, self.pipeline))
@@ -71,3 +83,15 @@ class Ecg:
             return np.stack([describe(lead, found) for lead in leads])
 
         return cached_array((name, self._key), build)
+
+
+class NoEcg:
+    """What a network reads where an ablation has taken the signal away."""
+
+    sequence_count = 1
+
+    def sequences(self) -> np.ndarray:
+        return np.zeros((1, 1, SEQUENCE_LENGTH), np.float32)
+
+    def sequence(self, number: int) -> np.ndarray:
+        return self.sequences()[number]
