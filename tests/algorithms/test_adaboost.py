@@ -1,6 +1,6 @@
-import sys
-
 """AdaBoost and its tree against a slow transcription of the published steps, and against R."""
+
+import sys
 
 import numpy as np
 import pandas as pd
