@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from cbexp.errors import ConfigError, InputError
 from cbexp.studies.stress_test import study
 from cbexp.studies.stress_test.cohort import dataset as cohort_dataset
 from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
-from cbexp.studies.stress_test.features import patient_identities
+from cbexp.studies.stress_test.features import PatientFeatures, patient_identities
 from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
 
 TABLE = """\
@@ -120,6 +121,13 @@ def test_ecg_algorithm_needs_records(tmp_path):
     transformer = study.transformer(dataset, expand(["grouping=stress_test"])[0].values)
     with pytest.raises(ConfigError, match=r"reads ECGs|needs the extra"):
         transformer.set_params(view="sequences")
+
+
+def test_served_model_refuses_impossible_values_too():
+    rows = pd.DataFrame({"height": [180, 1.65, 170, np.nan], "male": [1.0, 0.0, 2.0, 0.0]})
+    batch = study.read_rows(SimpleNamespace(transformer=PatientFeatures(list(rows))), rows)
+    assert batch.rows.index.tolist() == [0, 3]
+    assert "height '1.65' is outside 90 to 250 cm" in batch.reasons[1]
 
 
 class TestRecords:

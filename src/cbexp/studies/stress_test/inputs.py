@@ -9,7 +9,7 @@ import pandas as pd
 
 from cbexp.dataset import Batch, Request
 from cbexp.errors import ConfigError
-from cbexp.studies.stress_test.cohort.columns import ESTIMATE, MARKS
+from cbexp.studies.stress_test.cohort.columns import ESTIMATE, FLAGS, MARKS, MEASURES
 from cbexp.studies.stress_test.cohort.screening import screen
 from cbexp.studies.stress_test.cohort.table import PatientTable
 from cbexp.studies.stress_test.features import PatientFeatures, sources
@@ -38,7 +38,11 @@ def read_inputs(request: Request) -> Iterator[Batch]:
 
 
 def read_rows(request: Request, table: pd.DataFrame) -> Batch:
-    reasons = pd.concat(_gaps(table, request.transformer))
+    checked = list(table.columns.intersection([*MEASURES, *FLAGS]))
+    _, faults = PatientTable(Path("The rows"), table, {name: name for name in checked}).parse(
+        checked
+    )
+    reasons = pd.concat(["faulty value: " + faults, *_gaps(table, request.transformer)])
     reasons = reasons[~reasons.index.duplicated()]
     return Batch(table, table.index, table.drop(index=reasons.index), reasons)
 
