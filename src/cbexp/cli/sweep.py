@@ -12,6 +12,8 @@ from cbexp.cli.terminal import duration
 if TYPE_CHECKING:
     from cbexp.workflows.plan import Plan
 
+_SURELY_HOURS = 10 * 3600  # A guess may be five times too high.
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -90,23 +92,32 @@ def print_plan(plan: Plan, arguments: argparse.Namespace) -> None:
     from cbexp.report.views import View
 
     table = plan.table()
-    seconds = table["cpu_seconds"].sum()
-    estimate = f"{duration(seconds)} of CPU time"
-    if plan.workers:
-        workers = f"{plan.workers} worker{'s' * (plan.workers > 1)}"
-        estimate = f"{duration(seconds / plan.workers)} on {workers}"
+    seconds = table["cpu_seconds"]
+    unknown = ~table["predictable"] & (seconds > 0)
+    times = seconds.map(lambda left: duration(max(left, 1)) if left else "cached")
     rows = table[["cell"]].assign(
         train=table["n_train"],
         fits=table["fits"].map("{:,}".format),
-        CPU=table["cpu_seconds"].map(lambda left: duration(max(left, 1)) if left else "cached"),
+        CPU=times.mask(unknown, "unknown"),
     )
     cells = f"{len(table)} cell{'s' * (len(table) > 1)}"
+    forecast = _forecast(plan, float(seconds.sum()), bool(unknown.any()))
     view = View(
         "Plan (SIMULATED data)" if table["simulated"].any() else "Plan",
         rows,
-        [f"{cells}, {table['fits'].sum():,} fits. Estimated training time: {estimate}."],
+        [f"{cells}, {table['fits'].sum():,} fits. {forecast}"],
     )
     if arguments.dry_run:
         print_result(table, [view], arguments.format)
     else:
         print_views([view], to=sys.stderr)
+
+
+def _forecast(plan: Plan, seconds: float, is_unknown: bool) -> str:
+    if is_unknown:
+        warning = " Expect hours of CPU time, or far more." * (seconds > _SURELY_HOURS)
+        return f"The time left is shown once the first folds finish.{warning}"
+    if not plan.workers:
+        return f"Estimated training time: {duration(seconds)} of CPU time."
+    workers = f"{plan.workers} worker{'s' * (plan.workers > 1)}"
+    return f"Estimated training time: {duration(seconds / plan.workers)} on {workers}."

@@ -17,9 +17,6 @@ from cbexp.search.recipe import Recipe
 from cbexp.search.space import count_trials
 
 _AFTER_FITTING = ("compute", "evaluate", "gates", "ablation")
-_REFERENCE_TABLE_CELLS = 350 * 72
-_SECONDS_PER_TPE_TRIAL = 0.002
-_SECONDS_PER_PREPARED_FOLD = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,21 +50,11 @@ class Cell:
         frame = self.dataset.frame
         return frame[~frame["part"].isin([TRAIN, POOL]) & self.config["evaluate"]["holdout"]]
 
-    @property
+    @cached_property
     def fits(self) -> int:
         trials = count_trials(self.recipe.algorithm, self.recipe.search)
         trials = max(trials, self.recipe.needs_inner_scores)
         return sum(1 + trials * len(fold.inner) for fold in self.folds)
-
-    @cached_property
-    def seconds(self) -> float:
-        """A rough estimate of the CPU time."""
-        size = len(self.folds[0].fit) * len(self.dataset.feature_names) / _REFERENCE_TABLE_CELLS
-        fitting = self.fits * self.recipe.algorithm.seconds_per_fit
-        preparing = _SECONDS_PER_PREPARED_FOLD * sum(1 + len(fold.inner) for fold in self.folds)
-        suggesting = _SECONDS_PER_TPE_TRIAL * self.fits / len(self.folds[0].inner)
-        is_tpe = self.recipe.search.sampler == "tpe"
-        return (fitting + preparing) * max(size, 0.3) + is_tpe * suggesting
 
     @cached_property
     def data_hash(self) -> str:

@@ -11,8 +11,8 @@ import joblib
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from cbexp.progress import Advance
 from cbexp.search.cell import Cell
+from cbexp.search.estimate import Pace, guessed_seconds
 from cbexp.search.fingerprint import code_hash, imported_code_hash, library_versions
 from cbexp.search.folds import Fold
 from cbexp.search.inner_loop import describe_error
@@ -75,12 +75,14 @@ class Schedule:
     cells: Sequence[Cell]
     cache: UnitCache
     workers: Workers
-    advance: Advance
+    pace: Pace
     _open: dict[int, dict[int, UnitResult]] = field(default_factory=dict)
 
     def outcomes(self) -> Iterator[Outcome]:
         # The longest cells go first, so that no worker is left with a long tail.
-        for index, cell in sorted(enumerate(self.cells), key=lambda pair: -pair[1].seconds):
+        for index, cell in sorted(
+            enumerate(self.cells), key=lambda pair: -guessed_seconds(pair[1])
+        ):
             found = {unit: self.cache.read(key) for unit, key in enumerate(cell.unit_keys)}
             self._open[index] = {unit: result for unit, result in found.items() if result}
             yield from self._close_if_complete(index)
@@ -115,7 +117,7 @@ class Schedule:
             cell = self.cells[index]
             self.cache.write(cell.unit_keys[unit], result)
             self._open[index][unit] = result
-            self.advance(cell.seconds / len(cell.folds))
+            self.pace.finish(cell, result.seconds)
             yield from self._close_if_complete(index)
 
     def _tasks(self, indices: list[int]) -> Iterator[object]:
@@ -136,5 +138,5 @@ class Schedule:
 
     def _fail(self, index: int, failure: Failure) -> Outcome:
         cell = self.cells[index]
-        self.advance(cell.seconds * (1 - len(self._open.pop(index)) / len(cell.folds)))
+        self.pace.drop(cell, len(cell.folds) - len(self._open.pop(index)))
         return Outcome(cell, [], failure)

@@ -131,4 +131,4 @@ class Algorithm:
     path: str | None = None
     needs: Sequence[str] = ()
     max_rows: int | None = None
-    seconds_per_fit: float = 0.02
+    seconds_per_fit: float | None = None

@@ -11,6 +11,7 @@ from cbexp import progress
 from cbexp.files.writing import write_table
 from cbexp.report.comparison import comparison_table
 from cbexp.search.cell import Cell
+from cbexp.search.estimate import Pace
 from cbexp.search.fingerprint import digest
 from cbexp.search.schedule import Outcome, Schedule
 from cbexp.search.workers import open_workers
@@ -43,8 +44,9 @@ def launch(plan: Plan) -> pd.DataFrame:
         waiting = [cell for cell in plan.cells if not log.has_finished(keys[cell])]
         if log.earlier:
             logger.info("Continuing sweep %s, with %d cells to go.", log.sweep.run_id, len(waiting))
-        with progress.step("Training", sum(map(plan.seconds_left, waiting))) as advance:
-            for outcome in Schedule(waiting, plan.cache, workers, advance).outcomes():
+        with progress.step("Training", 1) as advance:
+            pace = Pace({cell: plan.seconds_left(cell) for cell in waiting}, advance)
+            for outcome in Schedule(waiting, plan.cache, workers, pace).outcomes():
                 _log_cell(log, outcome, keys[outcome.cell], positions[outcome.cell])
         return _conclude(log, plan)
 

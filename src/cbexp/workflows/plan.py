@@ -11,6 +11,7 @@ import pandas as pd
 from cbexp.config import CellConfig, expand
 from cbexp.errors import ConfigError, DataUnavailableError
 from cbexp.search.cell import Cell
+from cbexp.search.estimate import guessed_seconds, is_predictable
 from cbexp.search.settings import Compute
 from cbexp.search.unit_cache import UnitCache
 from cbexp.search.workers import local_worker_count
@@ -44,9 +45,10 @@ class Plan:
         return UnitCache(store_location().units)
 
     def seconds_left(self, cell: Cell) -> float:
-        """The estimated CPU time of the cell's units that are not in the cache."""
+        """The guessed CPU time of the cell's units that are not in the cache."""
         cache = self.cache
-        return cell.seconds * sum(key not in cache for key in cell.unit_keys) / len(cell.folds)
+        n_units = sum(key not in cache for key in cell.unit_keys)
+        return guessed_seconds(cell) * n_units / len(cell.folds)
 
     @property
     def workers(self) -> int | None:
@@ -61,6 +63,7 @@ class Plan:
                 "n_train": len(cell.folds[-1].fit),
                 "fits": cell.fits,
                 "cpu_seconds": self.seconds_left(cell),
+                "predictable": is_predictable(cell),
             }
             for cell in self.cells
         )
