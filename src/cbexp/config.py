@@ -25,11 +25,11 @@ from hydra.core.override_parser.types import Override
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.utils import instantiate
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from omegaconf import MISSING, DictConfig, OmegaConf
+from omegaconf.errors import InterpolationKeyError, OmegaConfBaseException
 
 from cbexp.errors import ConfigError
-from cbexp.schema import shaped_like, suggest
+from cbexp.schema import shaped_like, suggest, unreadable
 from cbexp.search.settings import require_integer
 
 MAX_CELLS = 5000
@@ -63,10 +63,13 @@ class CellConfig:
 
 
 def expand(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> list[CellConfig]:
-    """One config for each combination of the swept overrides and the experiment's own sweep."""
+    """One config for each combination of the swept overrides and the experiment's own sweep.
+
+    A setting that still needs a value holds `???`, so that the config can be shown.
+    """
     with _explained():
         overrides, listed = _search_path(overrides)
-    if any(item.lstrip("+").startswith("experiment=") for item in overrides):
+    if any("=" not in item or item.lstrip("+").startswith("experiment=") for item in overrides):
         _offer_experiments()
     composer = _Composer([*config_dirs, *listed])
     with _explained(composer):
@@ -80,6 +83,12 @@ def expand(overrides: Sequence[str], config_dirs: Sequence[str | Path] = ()) -> 
         ]
         everywhere = set.intersection(*map(set, lines))
         return [CellConfig(composer.resolve(line), _variant(line, everywhere)) for line in lines]
+
+
+def require_values(config: CellConfig) -> None:
+    for key, value in _settings(config.values):
+        if value == MISSING:
+            raise ConfigError(f"{key} needs a value: add {key}=…")
 
 
 def parse_settings(group: str, overrides: Sequence[str]) -> dict[str, Any]:
@@ -160,18 +169,18 @@ class _Composer:
             key = getattr(error.__cause__, "full_key", None)
             if not (key and str(error).startswith("Could not override")):
                 raise
-            known = [*_keys(OmegaConf.to_container(config)), "ablation", "experiment"]
-            raise ConfigError(f"{key} is not a setting. {self._advice(key, known)}") from error
+            known = [*_keys(config), "ablation", "experiment"]
+            raise ConfigError(f"{key} is not a setting. {self.advice(key, known)}") from error
         return config, defaults.overrides.known_choices
 
-    def _advice(self, key: str, known: Sequence[str]) -> str:
+    def advice(self, key: str, known: Sequence[str] = ()) -> str:
         if key.startswith(_OPEN_GROUPS):
             return f"To add it, write +{key}=…"
         having = [
             choice
             for choice in _OPTIONS_WITH_OWN_SETTINGS
             if key.startswith(choice.partition("=")[0] + ".")
-            and key in _keys(OmegaConf.to_container(self.compose([choice])[0]))
+            and key in _keys(self.compose([choice])[0])
         ]
         return f"It needs {' or '.join(having)}." if having else suggest(key, known)
 
@@ -186,7 +195,7 @@ class _Composer:
     def resolve(self, overrides: Sequence[str]) -> dict[str, Any]:
         config, choices = self.compose(overrides)
         job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        values: Any = OmegaConf.to_container(job, resolve=True, throw_on_missing=True)
+        values: Any = OmegaConf.to_container(job, resolve=True)
         for group in _NAMED_GROUPS:
             if not isinstance(values.get(group), dict) or group not in choices:
                 raise ConfigError(
@@ -213,11 +222,15 @@ class _Composer:
         return self._examples[key]
 
 
-def _keys(values: Any, prefix: str = "") -> Iterator[str]:
+def _settings(values: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
-        yield f"{prefix}{key}"
+        yield f"{prefix}{key}", value
         if isinstance(value, dict):
-            yield from _keys(value, f"{prefix}{key}.")
+            yield from _settings(value, f"{prefix}{key}.")
+
+
+def _keys(config: DictConfig) -> list[str]:
+    return [key for key, _ in _settings(OmegaConf.to_container(config))]
 
 
 def _offer_experiments() -> None:
@@ -278,11 +291,15 @@ def _explained(composer: _Composer | None = None) -> Iterator[None]:
             f"There is no {group} '{option}'. The options are {', '.join(options)}."
         ) from error
     except OverrideParseException as error:
+        word = error.override
+        groups = composer.loader.list_groups("") if composer else []
+        meant = [g for g in groups if composer and word in composer.loader.get_group_options(g)]
+        raise ConfigError(unreadable(word, meant)) from error
+    except InterpolationKeyError as error:
+        key = str(error).split("'")[1]
+        advice = composer.advice(key) if composer else ""
         raise ConfigError(
-            f"Cannot read the override '{error.override}'. Write key=value, and quote a value that "
-            """has unusual characters: "key='my (file).csv'"."""
+            f"{error.full_key} refers to {key}, which is not set. {advice}"
         ) from error
-    except MissingMandatoryValue as error:
-        raise ConfigError(f"{error.full_key} needs a value: add {error.full_key}=…") from error
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         raise ConfigError(" ".join(str(error).split())) from error

@@ -99,3 +99,17 @@ def checked(key: str, value: Any, hint: Any) -> Any:
 def suggest(word: object, options: Sequence[str]) -> str:
     close = difflib.get_close_matches(str(word).lower(), options, n=1)
     return f"Did you mean {close[0]}?" if close else "`--cfg job` shows the settings."
+
+
+def unreadable(override: str, groups: Sequence[str]) -> str:
+    """Why an override cannot be parsed. `groups` are those that have it as an option."""
+    if groups:
+        advice = f"Did you mean {groups[0]}={override}?"
+    elif override.endswith(","):
+        advice = "A list has no space after its commas."
+    else:
+        advice = (
+            "Write key=value, without spaces, and quote a value that has unusual characters: "
+            """"key='my (file).csv'"."""
+        )
+    return f"Cannot read the override '{override}'. {advice}"

@@ -21,7 +21,14 @@ import yaml
         ("run compute.address=here", "It needs compute=dask."),
         ("run data=simulated +algorithm.needs=[no_such]", "pip install no_such"),
         ("run seed=one", "seed must be a whole number"),
-        ("run cm", "Cannot read the override 'cm'"),
+        ("run cm", "Cannot read the override 'cm'. Did you mean grouping=cm?"),
+        ("sweep quickstart", "Did you mean experiment=quickstart?"),
+        ("sweep algorithm=cart, knn", "no space after its commas"),
+        ("run algorithm=carpe/compact", "which is not set. It needs grouping=stress_test."),
+        ("run grouping=custom", "grouping.path needs a value"),
+        ("run search.outer_folds=100 search.repeats=100", "50,000, and the limit is 10,000"),
+        ("run grouping=stress_test data=simulated data.scale=1e6", "at most 100"),
+        ("ui --port 99999", "from 1 to 65535"),
         ("run seed=1,2", "Use `cbexp sweep`"),
         ("sweep seed=range(1000000000)", "from 1 to 5,000 cells"),
         ("run compute=dask", "compute.address needs a value"),
@@ -55,6 +62,11 @@ def test_a_users_file_may_not_hide_behind_a_built_in_name(cli):
     status, _, err = cli("run", "--config-dir", "own", "algorithm=cart")
     assert status == 2
     assert "name of a built-in option" in err
+
+
+def test_a_config_that_still_needs_a_value_can_be_shown(cli):
+    status, out, _ = cli("run", "grouping=custom", "--cfg", "job")
+    assert (status, yaml.safe_load(out)["grouping"]["path"]) == (0, "???")
 
 
 def test_flags_may_stand_between_overrides(cli):

@@ -105,13 +105,13 @@ def test_a_users_classifier_is_one_yaml_file_and_a_failed_cell_stops_no_other(cl
         "estimator: {_target_: sklearn.linear_model.RidgeClassifier}\n"
         "space: {alpha: {low: 1.0, high: 1000.0, log: true}}",
     )
-    own_algorithm("broken", "estimator: {_target_: sklearn.linear_model.LogisticRegression, C: -1}")
+    own_algorithm("broken", "estimator: {_target_: sklearn.naive_bayes.MultinomialNB}")
     words = [*SIMULATED, "algorithm=broken,ridge", "--config-dir", "own", "--format", "json"]
     status, out, _ = cli("sweep", *words)
     broken, ridge = json.loads(out)
     assert status == 1
     assert (broken["status"], ridge["status"]) == ("FAILED", "FINISHED")
-    assert "'C' parameter" in broken["error"]
+    assert "Negative values" in broken["error"]
     assert ridge["selected"]
     assert ridge["cv.brier"] < 0.2
 

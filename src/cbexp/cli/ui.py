@@ -5,12 +5,15 @@ from __future__ import annotations
 import argparse
 import sys
 
+from cbexp.search.settings import require_integer
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", "-p", type=int, default=5000, help="default: 5000")
 
 
 def main(arguments: argparse.Namespace) -> int:
+    require_integer("--port", arguments.port, 1, 65535)
     from cbexp.tracking.ui import serve_ui
 
     print(

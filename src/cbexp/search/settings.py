@@ -10,6 +10,7 @@ from cbexp.errors import ConfigError
 
 SAMPLERS = ("tpe", "random", "grid")
 MAX_TRIALS = 100_000
+MAX_SPLITS = 10_000
 
 
 def require_integer(name: str, value: Any, least: int, most: int) -> None:
@@ -31,6 +32,11 @@ class Search:
         require_integer("search.outer_folds", self.outer_folds, 2, 100)
         require_integer("search.inner_folds", self.inner_folds, 2, 100)
         require_integer("search.repeats", self.repeats, 1, 100)
+        if (splits := self.outer_folds * self.inner_folds * self.repeats) > MAX_SPLITS:
+            raise ConfigError(
+                f"search.outer_folds × inner_folds × repeats is {splits:,}, and the limit is "
+                f"{MAX_SPLITS:,}."
+            )
         if self.sampler not in SAMPLERS:
             raise ConfigError(f"search.sampler must be one of {SAMPLERS}, got {self.sampler!r}.")
         if self.trials is not None or self.sampler != "grid":

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cbexp.config import CellConfig, expand
+from cbexp.config import CellConfig, expand, require_values
 from cbexp.errors import ConfigError
 from cbexp.workflows.settings import Settings
 
@@ -63,14 +63,15 @@ def compose(verb: str, overrides: Sequence[str], folders: Folders) -> tuple[list
     configs = expand(["ablation=groups"] * needs_mode + list(overrides), listed)
     if verb == "run" and len(configs) > 1:
         raise ConfigError(f"These overrides give {len(configs)} cells. Use `cbexp sweep` for them.")
-    for config in configs:
-        Settings.of(config.values)
     options = [f"--config-dir={folder}" for folder in listed]
     return configs, shlex.join(["cbexp", verb, *overrides, *options])
 
 
 def prepare(verb: str, overrides: Sequence[str], folders: Folders) -> Plan:
     configs, command = compose(verb, overrides, folders)
+    for config in configs:
+        require_values(config)
+        Settings.of(config.values)
     # Imported only now, so that a mistyped override is answered before the libraries load.
     from cbexp.workflows.plan import plan_sweep
 

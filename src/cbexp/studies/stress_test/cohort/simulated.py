@@ -12,8 +12,10 @@ import pandas as pd
 from scipy.special import expit
 
 from cbexp.dataset import HOLDOUT, TRAIN
+from cbexp.errors import ConfigError
 from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
 
+_MAX_SCALE = 100
 SIZES = {TRAIN: 600, HOLDOUT: 200, "external": 200}
 _ST_WEIGHT, _HIDDEN_WEIGHT, _INTERCEPT = 1.5, 1.1, -1.25
 _SYMPTOMS = ("typical", "atypical", "non-anginal", "dyspnoea", "none")
@@ -27,6 +29,8 @@ def simulate_cohort(seed: int = 0, scale: float = 1.0, shuffled: bool = False) -
     `shuffled` deals the labels out at random, so that nothing predicts them.
     """
     rng = np.random.default_rng(seed)
+    if not 0 < scale <= _MAX_SCALE:
+        raise ConfigError(f"data.scale must be above 0 and at most {_MAX_SCALE}, got {scale}.")
     part = np.repeat(list(SIZES), [round(scale * size) for size in SIZES.values()])
     external, size = part == "external", len(part)
     patients = _clinical_variables(rng, external)
