@@ -94,6 +94,14 @@ def test_rank_weights_are_linear_in_two_dimensions():
     np.testing.assert_allclose(rank_weights(4, 2), np.array([7, 5, 3, 1]) / 16)
 
 
+def test_knn_ranks_tied_rows_as_a_stable_sort_does():
+    rng = np.random.default_rng(0)
+    rows, labels = rng.integers(3, size=(200, 3)), rng.integers(2, size=200)
+    order = ((rows[:30, None] - rows) ** 2).sum(axis=2).argsort(axis=1, kind="stable")
+    found = NearestNeighbours(15).fit(rows, labels).predict_proba(rows[:30])[:, 1]
+    assert found == pytest.approx(labels[order[:, :15]] @ rank_weights(15, 3))
+
+
 def test_knn(problem):
     theirs = KNeighborsClassifier(15, weights=lambda d: np.tile(rank_weights(15, 9), (len(d), 1)))
     assert gaps(NearestNeighbours(15), theirs, problem).max() < 1e-12

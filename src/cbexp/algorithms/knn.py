@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
-from cbexp.algorithms.base import COUNT, ProbabilityClassifier, Range, stored_array
+from cbexp.algorithms.base import COUNT, LastResult, ProbabilityClassifier, Range, stored_array
 from cbexp.algorithms.distances import distance_blocks
 from cbexp.algorithms.state import State
+
+_FEWEST_RANKED = 256  # One ranking then serves every trial of a search.
 
 
 class NearestNeighbours(ProbabilityClassifier):
@@ -28,10 +31,11 @@ class NearestNeighbours(ProbabilityClassifier):
         self.rows_, self.labels_ = (array.copy() for array in prepared)
 
     def _prepare_fold(self, features: np.ndarray, labels: np.ndarray, valid: np.ndarray) -> Any:
-        return _ranked_labels(valid, features, labels, len(labels))
+        return LastResult(partial(_ranked_labels, valid, features, labels))
 
-    def _score_path(self, prepared: np.ndarray, validation: np.ndarray, steps: list[Any]) -> list:
-        return [_vote(prepared[:, :k], validation.shape[1]) for k in steps]
+    def _score_path(self, prepared: LastResult, validation: np.ndarray, steps: list[Any]) -> list:
+        ranked = prepared(max(steps[-1], _FEWEST_RANKED))
+        return [_vote(ranked[:, :k], validation.shape[1]) for k in steps]
 
     def _probability(self, features: np.ndarray) -> np.ndarray:
         return _vote(_ranked_labels(features, self.rows_, self.labels_, self.k), features.shape[1])
@@ -53,8 +57,18 @@ def rank_weights(k: int, n_columns: int) -> np.ndarray:
 def _ranked_labels(queries: np.ndarray, rows: np.ndarray, labels: np.ndarray, k: int) -> np.ndarray:
     ranked = np.empty((len(queries), min(k, len(rows))), bool)
     for block, distances in distance_blocks(queries, rows):
-        ranked[block] = labels[distances.argsort(axis=1, kind="stable")[:, :k]]
+        ranked[block] = labels[_nearest(distances, ranked.shape[1])]
     return ranked
+
+
+def _nearest(distances: np.ndarray, k: int) -> np.ndarray:
+    """The first `k` places of each row's stable sort, without sorting the rest."""
+    furthest = np.partition(distances, k - 1)[:, [k - 1]]
+    inside, tied = distances < furthest, distances == furthest
+    room = k - inside.sum(axis=1, keepdims=True)
+    places = np.nonzero(inside | (tied & (tied.cumsum(axis=1) <= room)))[1].reshape(-1, k)
+    order = np.take_along_axis(distances, places, axis=1).argsort(kind="stable")
+    return np.take_along_axis(places, order, axis=1)
 
 
 def _vote(ranked: np.ndarray, n_columns: int) -> np.ndarray:
