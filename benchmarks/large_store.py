@@ -3,12 +3,13 @@
 import sqlite3
 import uuid
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import cbexp
-from cbexp.tracking.records import LAUNCHED, PARENT, POSITION, RunRecord
+from cbexp.tracking.records import CELL_COUNT, LAUNCHED, PARENT, POSITION, RunRecord
 from cbexp.tracking.registry import FORCED, Event, Registry
+from cbexp.tracking.seal import CHECKSUM, checksum_of
 from cbexp.tracking.store import open_store
 
 _SWEEP = ["grouping=cm,arrhythmia,hcm,dcm,myh7_hcm", "algorithm=adaboost,elastic_net"]
@@ -51,7 +52,8 @@ def _make_champion(registry: Registry, name: str, run: RunRecord) -> None:
 def _copy_sweep(
     database: sqlite3.Connection, sweep: RunRecord, cells: list[RunRecord], n_seeds: int
 ) -> str:
-    parent = _copy_run(database, sweep, {LAUNCHED: datetime.now(UTC).isoformat()})
+    launch = {LAUNCHED: datetime.now(UTC).isoformat(), CELL_COUNT: str(n_seeds * len(cells))}
+    parent = _copy_run(database, sweep, launch)
     for seed in range(n_seeds):
         for cell in cells:
             own = {
@@ -75,6 +77,11 @@ def _copy_run(database: sqlite3.Connection, run: RunRecord, changed: dict[str, s
             f"INSERT INTO {table} SELECT {values} FROM {table} WHERE run_uuid = ?",
             (copy, run.run_id),
         )
+    params, tags = (
+        {key: changed.get(key, value) for key, value in logged.items()}
+        for logged in (run.params, run.tags)
+    )
+    changed = changed | {CHECKSUM: checksum_of(replace(run, params=params, tags=tags))}
     for table in ("params", "tags"):
         database.executemany(
             f"UPDATE {table} SET value = ? WHERE run_uuid = ? AND key = ?",

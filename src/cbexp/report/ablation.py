@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from cbexp.report.views import View, figure
+from cbexp.report.views import View, figure, p_value, with_interval
 
 TITLES = {"pr_auc": "PR-AUC", "mcc": "MCC", "brier": "Brier score"}
 SIGNIFICANT = 0.05
@@ -32,7 +32,7 @@ def paired_views(table: pd.DataFrame) -> list[View]:
             columns.append(first["n_train"].rename("train"))
         for metric, rows in by_metric.items():
             columns.append(rows.apply(_change, axis=1).rename(f"{TITLES[metric]} [95%]"))
-            columns.append(rows["p_holm"].map(_p_value).rename("p"))
+            columns.append(rows["p_holm"].map(_marked_p).rename("p"))
         starts = [
             f"{TITLES[name]} {figure(rows['reference'].iloc[0])}"
             for name, rows in by_metric.items()
@@ -49,14 +49,11 @@ def paired_views(table: pd.DataFrame) -> list[View]:
 
 
 def _change(row: pd.Series) -> str:
-    if pd.isna(row["change"]):
-        return "n/a"
-    interval = f" [{row['low']:+.3f}, {row['high']:+.3f}]" if pd.notna(row["low"]) else ""
-    return f"{row['change']:+.3f}{interval}"
+    return with_interval(row["change"], row["low"], row["high"], "+.3f")
 
 
-def _p_value(value: float) -> str:
-    return ("<0.001" if value < 0.001 else figure(value)) + " *" * bool(value < SIGNIFICANT)
+def _marked_p(value: float) -> str:
+    return p_value(value) + " *" * bool(value < SIGNIFICANT)
 
 
 def importance_summary(folds: pd.DataFrame) -> pd.DataFrame:

@@ -90,6 +90,11 @@ class Results:
         except MissingArtifactError:
             return pd.DataFrame()
 
+    def leaders_with(self, name: str) -> list[tuple[Contest, pd.DataFrame]]:
+        """Each contest whose leading run logged this table, with the table."""
+        tables = [(contest, self.table(contest.run, name)) for contest in self.contests]
+        return [(contest, table) for contest, table in tables if len(table)]
+
     def predictions(self, run: RunRecord) -> pd.DataFrame:
         return self._read(run, "predictions")
 

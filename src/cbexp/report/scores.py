@@ -12,26 +12,18 @@ from cbexp.report.views import View, figure
 _GIVEN_COLUMNS = 5
 _CONTRIBUTIONS = 12
 # These stay in the files: in a terminal they would push the scores out of sight.
-_FILES_ONLY = (
-    *(
-        "row",
-        "reason",
-        "note",
-        "evidence_note",
-        "model",
-        "exon_edge",
-        "published_in_sample",
-        "imputed",
-    ),
-    *("gene_positives", "gene_negatives", "in_training", "out_of_fold_score", "grch37", "grch38"),
-)
+_FILES_ONLY = [
+    "row", "reason", "note", "evidence_note", "model", "exon_edge", "published_in_sample",
+    "imputed", "gene_positives", "gene_negatives", "in_training", "out_of_fold_score", "grch37",
+    "grch38",
+]  # fmt: skip
 
 
 def scores_view(results: pd.DataFrame, model: str) -> View:
     given = results.loc[:, :"row"].iloc[:, :-1].iloc[:, :_GIVEN_COLUMNS]
     ours = results.loc[:, "row":]
     ours = ours.loc[:, ~ours.columns.str.startswith((MARGIN, BASE, CONTRIBUTION))]
-    shown = ours.drop(columns=list(_FILES_ONLY), errors="ignore").dropna(axis="columns", how="all")
+    shown = ours.drop(columns=_FILES_ONLY, errors="ignore").dropna(axis="columns", how="all")
     cells = {"row": results["row"], **given.astype("str").fillna("")}
     for name, column in shown.items():
         cells[name] = column.map(figure) if column.dtype.kind == "f" else column.astype("str")

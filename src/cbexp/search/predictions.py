@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from cbexp.dataset import CLUSTER, POOL, Comparator, Dataset
 from cbexp.model.thresholds import Thresholds
-from cbexp.search.cell import Cell
-from cbexp.search.unit import UnitResult
 from cbexp.stats.partition import linked_rows, value_codes
+
+if TYPE_CHECKING:  # Reading stored predictions needs neither scikit-learn nor Optuna.
+    from cbexp.search.cell import Cell
+    from cbexp.search.unit import UnitResult
 
 CV = "cv"
 _FURTHER_COLUMNS = "predictions"

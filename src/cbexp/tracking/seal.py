@@ -46,12 +46,16 @@ def verified(location: Location, record: RunRecord) -> RunRecord:
     """The run as it was logged. One that has not finished has no metrics to go by."""
     if record.status != FINISHED:
         return replace(record, metrics={})
-    if CHECKSUM not in record.tags or record.tags[CHECKSUM] == _checksum(_values(record)):
+    if CHECKSUM not in record.tags or record.tags[CHECKSUM] == checksum_of(record):
         return record
     logged, found = _read_copy(location, record), _values(record)
     if any(repr(found[kind].get(k)) != repr(v) for kind in logged for k, v in logged[kind].items()):
         logger.warning("Run %s is changed or damaged, so its %s is used.", record.run_id, _COPY)
     return replace(record, **{kind: getattr(record, kind) | logged[kind] for kind in logged})
+
+
+def checksum_of(record: RunRecord) -> str:
+    return _checksum(_values(record))
 
 
 def file_hashes(record: RunRecord) -> dict[str, str]:

@@ -72,7 +72,7 @@ class Store:
         return {key: experiment for key, experiment in found.items() if experiment}
 
     def experiment_id(self, simulated: bool) -> str:
-        """Created, or restored from the bin, when it is first needed."""
+        """The experiment is created when it is first needed."""
         name = EXPERIMENTS[simulated]
         if simulated not in self._experiments:
             folder = (self.location.artifacts / name).as_uri() if self.location.database else None

@@ -39,13 +39,12 @@ def paired_table(store: Store, runs: Sequence[RunRecord]) -> pd.DataFrame:
 
 def _families(runs: list[RunRecord]) -> list[list[RunRecord]]:
     references = {(run.tags.get(PARENT), str(run.position)) for run in runs}
+    all_are_arms = all(REFERENCE in run.tags for run in runs)
     families = defaultdict(list)
     for run in runs:
         ablation = (run.tags.get(PARENT), run.tags.get(REFERENCE))
-        in_ablation = all(REFERENCE in other.tags for other in runs) and ablation in references
-        families[run.tags["folds_hash"], run.tags.get("within"), in_ablation and ablation].append(
-            run
-        )
+        own = ablation if all_are_arms and ablation in references else None
+        families[run.tags["folds_hash"], run.tags.get("within"), own].append(run)
     alone = [family[0] for family in families.values() if len(family) == 1]
     if alone or not runs:
         which = f"Run {alone[0].run_id[:8]} ({alone[0].name})" if alone else "What has finished"

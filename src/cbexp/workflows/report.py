@@ -12,7 +12,7 @@ from cbexp.report.outline import build_report
 from cbexp.report.results import Results
 from cbexp.tracking.artifacts import Artifacts
 from cbexp.tracking.store import open_store
-from cbexp.workflows.compare import named_runs
+from cbexp.workflows.compare import ended_runs
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def write_report(
         raise ConfigError(f"Cannot write {output}: name a file that ends with .html.")
     with open_store() as store:
         subject = store.find(id)
-        document = build_report(Results(store, subject, named_runs(store, [subject.run_id])))
+        document = build_report(Results(store, subject, ended_runs(store, subject)))
     html = page.as_html(document)
     write_text(output, html)
     if export:

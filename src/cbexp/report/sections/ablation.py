@@ -24,15 +24,13 @@ def ablation(results: Results) -> Iterator[Block]:
 
 
 def importance(results: Results) -> Iterator[Block]:
-    for contest in results.contests:
-        folds = results.table(contest.run, "importance")
-        if len(folds):
-            yield Plot(
-                f"{contest.title}: permutation importance",
-                _bars(importance_summary(folds)),
-                "Mean and standard deviation over the outer folds. Features that stand in for each "
-                "other look unimportant one at a time, so read the groups first.",
-            )
+    for contest, folds in results.leaders_with("importance"):
+        yield Plot(
+            f"{contest.title}: permutation importance",
+            _bars(importance_summary(folds)),
+            "Mean and standard deviation over the outer folds. Features that stand in for each "
+            "other look unimportant one at a time, so read the groups first.",
+        )
 
 
 def _bars(summary: pd.DataFrame) -> Figure:

@@ -19,11 +19,10 @@ _FINAL_FIT = 0
 
 
 def tuning(results: Results) -> Iterator[Block]:
-    tables = {contest.title: results.table(contest.run, "trials") for contest in results.contests}
     tuned = {
-        title: trials
-        for title, trials in tables.items()
-        if len(trials) and trials["trial"].max() > 1
+        contest.title: trials
+        for contest, trials in results.leaders_with("trials")
+        if trials["trial"].max() > 1
     }
     if not tuned:
         return

@@ -11,7 +11,7 @@ from cbexp.report import style
 from cbexp.report.document import Block, Plot
 from cbexp.report.dots import draw_dots, legend_above
 from cbexp.report.genes import draw_gene_accuracy, protein_plot
-from cbexp.report.results import Contest, Results, part_title
+from cbexp.report.results import Results, part_title
 from cbexp.report.views import View, p_value, percent
 from cbexp.search.predictions import CV
 from cbexp.stats import metrics
@@ -25,13 +25,8 @@ _SLICES = {
 }
 
 
-def _having(results: Results, name: str) -> list[tuple[Contest, pd.DataFrame]]:
-    tables = [(contest, results.table(contest.run, name)) for contest in results.contests]
-    return [(contest, table) for contest, table in tables if len(table)]
-
-
 def seen(results: Results) -> Iterator[Block]:
-    if not (tables := _having(results, "seen")):
+    if not (tables := results.leaders_with("seen")):
         return
     holdouts = {contest.title: results.parts(contest.run).get(HOLDOUT) for contest, _ in tables}
     if tested := {title: rows for title, rows in holdouts.items() if rows is not None}:
@@ -83,7 +78,7 @@ def _pr_auc(rows: pd.DataFrame) -> dict[str, float]:
 
 
 def genes(results: Results) -> Iterator[Block]:
-    if not (tables := _having(results, "genes")):
+    if not (tables := results.leaders_with("genes")):
         return
     sizes = [table["gene"].nunique() for _, table in tables]
     several = [pair for pair, size in zip(tables, sizes, strict=True) if size > 1]
@@ -103,7 +98,7 @@ def genes(results: Results) -> Iterator[Block]:
 
 
 def proteins(results: Results) -> Iterator[Block]:
-    for contest, table in _having(results, "genes"):
+    for contest, table in results.leaders_with("genes"):
         rows = first_repeat(results.predictions(contest.run))
         rows = rows[rows["part"].isin([CV, HOLDOUT]) & rows["residue"].notna()]
         lengths = table.groupby("gene")["residues"].first()

@@ -21,10 +21,8 @@ _SLICES = {
 
 
 def certainties(results: Results) -> Iterator[Block]:
-    for contest in results.contests:
-        tools = results.table(contest.run, "tools")
-        if len(tools):
-            yield _calls(contest, tools)
+    for contest, tools in results.leaders_with("tools"):
+        yield _calls(contest, tools)
     settings = [
         {
             "model": contest.title,
@@ -34,8 +32,8 @@ def certainties(results: Results) -> Iterator[Block]:
             "PPV": percent(row["ppv"]),
             "NPV": figure(100 * row["npv"], 2),
         }
-        for contest in results.contests
-        for row in results.table(contest.run, "settings").to_dict("records")
+        for contest, table in results.leaders_with("settings")
+        for row in table.to_dict("records")
     ]
     if settings:
         note = (
@@ -67,14 +65,11 @@ def _calls(contest: Contest, tools: pd.DataFrame) -> View:
 
 
 def additional_sets(results: Results) -> Iterator[Block]:
-    accounts = [
-        (contest, results.table(contest.run, "additional_sets")) for contest in results.contests
-    ]
     rows = [
         {"model": contest.title, "set": record["set"]}
         | _rates(results.table(contest.run, "tools"), record["set"])
         | {"left out": record["left_out"]}
-        for contest, account in accounts
+        for contest, account in results.leaders_with("additional_sets")
         for record in account.astype(object).fillna("").to_dict("records")
     ]
     if not rows:
