@@ -52,8 +52,21 @@ def _prune(tree: np.ndarray, split_cost: float, cost: np.ndarray) -> int:
 
 
 @subroutine
-def _grow(table: Table, work: Workspace, rules: Rules, n_rows: int, tree: np.ndarray) -> int:
-    """Grow and prune a tree on the first rows of the workspace, and return its size."""
+def _weigh(table: Table, work: Workspace, rows: np.ndarray, weights: np.ndarray) -> None:
+    total = 0.0
+    for row in rows:
+        total += weights[row]
+    for row in rows:
+        work.weight[row] = int64(weights[row] / total * TOTAL_WEIGHT) + 1
+        work.target[row] = work.weight[row] * table.labels[row]
+
+
+@subroutine
+def _grow(
+    table: Table, work: Workspace, rules: Rules, n_rows: int, weights: np.ndarray, tree: np.ndarray
+) -> int:
+    """Grow a tree of weighted class shares on the workspace's first rows; return its size."""
+    _weigh(table, work, work.rows[:n_rows], weights)
     make_leaf(tree, int64(0), work, work.rows[:n_rows])
     split_cost = rules.split_cost * _misclassified(tree, int64(0))
     pending, n_pending, size = work.pending, 1, int64(1)
@@ -88,30 +101,19 @@ def _grow(table: Table, work: Workspace, rules: Rules, n_rows: int, tree: np.nda
             n_pending += 1
         heir, sibling = size + larger, work.rows[start:middle] if larger else work.rows[middle:stop]
         size += 2
-    return _prune(tree[:size], split_cost, work.cost)
-
-
-@kernel
-def grow_pruned(
-    table: Table,
-    work: Workspace,
-    rules: Rules,
-    n_rows: int,
-    weights: np.ndarray,
-    tree: np.ndarray,
-) -> int:
-    """Grow a tree of weighted class shares on the workspace's first rows; return its size."""
-    rows, total = work.rows[:n_rows], 0.0
-    for row in rows:
-        total += weights[row]
-    for row in rows:
-        work.weight[row] = int64(weights[row] / total * TOTAL_WEIGHT) + 1
-        work.target[row] = work.weight[row] * table.labels[row]
-    size = _grow(table, work, rules, n_rows, tree)
+    size = _prune(tree[:size], split_cost, work.cost)
     for index in range(size):
         tree[index].value /= tree[index].weight
         tree[index].weight /= TOTAL_WEIGHT
     return size
+
+
+@kernel
+def grow_pruned(
+    table: Table, work: Workspace, rules: Rules, n_rows: int, weights: np.ndarray, tree: np.ndarray
+) -> int:
+    """The way in from Python, which takes long to compile and which AdaBoost does without."""
+    return _grow(table, work, rules, n_rows, weights, tree)
 
 
 @kernel
@@ -135,7 +137,7 @@ def adaboost(
             n_positive = 0
             for row in work.rows[: draw_rows(work, n_drawn, np.bool_(False))]:
                 n_positive += table.labels[row]
-        size = grow_pruned(table, work, rules, n_drawn, weights, tree)
+        size = _grow(table, work, rules, n_drawn, weights, tree)
         for index in range(size):
             tree[index].value = 1.0 if tree[index].value > 0.5 else -1.0
         for row in range(len(votes)):
