@@ -1,3 +1,4 @@
+import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -5,14 +6,18 @@ from pathlib import Path
 import psutil
 import pytest
 from distributed import Client, LocalCluster
+from mlflow.exceptions import MlflowException
 from support import SIMULATED, TINY, free_port, logged_table, serving, wait_until
 
 import cbexp
+from cbexp.errors import StoreError
 from cbexp.tracking.registry import Registry
 from cbexp.tracking.store import open_store
 from cbexp.tracking.ui import server_command
 
 pytestmark = pytest.mark.slow
+
+ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
 
 
 def test_a_dask_worker_killed_mid_sweep_changes_no_result(project, shared_data, monkeypatch):
@@ -25,7 +30,7 @@ def test_a_dask_worker_killed_mid_sweep_changes_no_result(project, shared_data, 
     ]
     # The workers start without CBEXP_DATA, so they cannot read the data folder.
     with (
-        LocalCluster(2, 1, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(n_workers=2, **ON_LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         victim = psutil.Process(next(iter(cluster.workers.values())).pid)
@@ -46,6 +51,27 @@ def test_a_dask_worker_killed_mid_sweep_changes_no_result(project, shared_data, 
     local = cbexp.sweep(*words, "compute.workers=1")
     for ours, theirs in zip(table["run_id"], local["run_id"], strict=True):
         assert logged_table(ours).equals(logged_table(theirs))
+
+
+def test_a_sweep_waits_for_its_first_worker_and_says_when_the_scheduler_is_lost(project, caplog):
+    caplog.set_level(logging.INFO, "cbexp")
+    with (
+        ThreadPoolExecutor() as waiting,
+        LocalCluster(n_workers=0, processes=False, protocol="tcp", **ON_LOOPBACK) as cluster,
+    ):
+        words = [*SIMULATED[:-1], "compute=dask", f"compute.address={cluster.scheduler_address}"]
+        sweep = waiting.submit(cbexp.run, *words, algorithm="knn")
+        wait_until(lambda: "no worker yet" in caplog.text)
+        cluster.scale(1)
+        assert sweep.result(120)["status"].tolist() == ["FINISHED"]
+        assert next(iter(cluster.workers.values())).state.executed_count >= 4
+
+        cluster.scale(0)
+        wait_until(lambda: not cluster.scheduler.workers)
+        sweep = waiting.submit(cbexp.run, *words, algorithm="knn", seed=1)
+        wait_until(lambda: cluster.scheduler.tasks)
+        cluster.close()
+        assert "scheduler at tcp://127.0.0.1" in str(sweep.exception(120))
 
 
 def test_sweeps_and_promotions_work_through_a_real_server(project, monkeypatch):
@@ -70,5 +96,11 @@ def test_sweeps_and_promotions_work_through_a_real_server(project, monkeypatch):
                 return holders.pop() + len(holders)
 
         assert list(ThreadPoolExecutor(3).map(hold, range(3))) == [1, 1, 1]
-    with pytest.raises(cbexp.errors.StoreError, match="cannot be used"):
+
+        # An outage leaves the lease behind, in the name of a process that lives on.
+        with pytest.raises(StoreError), open_store() as store, Registry(store).exclusive():
+            raise MlflowException("API request failed with exception")
+        assert store.client.search_registered_models("name LIKE 'cbexp-promotion%'")
+        assert list(ThreadPoolExecutor(3).map(hold, range(3))) == [1, 1, 1]
+    with pytest.raises(StoreError, match="Check that it is running"):
         cbexp.compare()

@@ -6,8 +6,8 @@ import logging
 import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-import joblib
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -19,7 +19,7 @@ from cbexp.search.inner_loop import describe_error
 from cbexp.search.recipe import Recipe
 from cbexp.search.unit import UnitResult, run_unit
 from cbexp.search.unit_cache import UnitCache
-from cbexp.search.workers import Workers
+from cbexp.search.workers import Task, WorkerDiedError, Workers
 
 logger = logging.getLogger(__name__)
 
@@ -51,9 +51,9 @@ def _software(estimator_hash: str | None) -> Software:
 
 
 def _work(
-    tag: tuple[int, int],
     expected: Software,
     recipe: Recipe,
+    tag: tuple[int, int],
     fold: Fold,
     unseen: pd.DataFrame | None,
 ) -> tuple[tuple[int, int], UnitResult | Failure]:
@@ -88,7 +88,7 @@ class Schedule:
             yield from self._close_if_complete(index)
         try:
             yield from self._run(list(self._open))
-        except self.workers.deaths:
+        except WorkerDiedError:
             logger.warning("A worker died. Going on one cell at a time, in case one caused it.")
             for index in list(self._open):
                 yield from self._run_alone(index)
@@ -100,7 +100,7 @@ class Schedule:
             before = len(self._open[index])
             try:
                 yield from self._run([index])
-            except self.workers.deaths:
+            except WorkerDiedError:
                 fruitless = fruitless + 1 if len(self._open.get(index, ())) == before else 0
                 if fruitless == 2:
                     yield self._fail(index, Failure("its worker died twice; is memory short?"))
@@ -120,15 +120,15 @@ class Schedule:
             self.pace.finish(cell, result.seconds)
             yield from self._close_if_complete(index)
 
-    def _tasks(self, indices: list[int]) -> Iterator[object]:
+    def _tasks(self, indices: list[int]) -> Iterator[Task]:
         for index in indices:
             cell = self.cells[index]
+            work = partial(_work, _software(cell.estimator_hash), cell.recipe)
             for unit, fold in enumerate(cell.folds):
+                # A cell may fail, and so close, while its units are being handed out.
                 if unit not in self._open.get(index, [unit]):
                     unseen = cell.unseen[cell.recipe.inputs] if fold.is_final else None
-                    yield joblib.delayed(_work)(
-                        (index, unit), _software(cell.estimator_hash), cell.recipe, fold, unseen
-                    )
+                    yield work, ((index, unit), fold, unseen)
 
     def _close_if_complete(self, index: int) -> Iterator[Outcome]:
         cell = self.cells[index]

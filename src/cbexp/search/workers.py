@@ -1,14 +1,16 @@
-"""One joblib queue, on this machine's cores or on a Dask cluster."""
+"""One queue of tasks, on this machine's cores or on a Dask cluster."""
 
 from __future__ import annotations
 
 import os
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, Protocol
 
 import joblib
 from joblib.externals.loky import BrokenProcessPool
@@ -16,51 +18,51 @@ from joblib.externals.loky import BrokenProcessPool
 from cbexp.errors import ConfigError
 from cbexp.search.settings import Compute
 
+Task = tuple[Callable[..., Any], tuple[Any, ...]]
+"""A function and its arguments."""
+
+# A sweep that is cut short has its own message.
+warnings.filterwarnings("ignore", r".*You could benefit from adjusting the input task iterator")
+
+
+class WorkerDiedError(Exception):
+    """A worker died, and the tasks in progress are lost."""
+
+
+class Workers(Protocol):
+    def results(self, tasks: Iterator[Task]) -> Iterator[Any]:
+        """Each task's result, as it finishes."""
+
 
 @dataclass(frozen=True)
-class Workers:
-    """An open queue. `deaths` are the errors with which it reports that a worker died."""
-
+class _Cores:
     count: int
-    deaths: tuple[type[BaseException], ...]
 
-    def results(self, tasks: Iterator[Any]) -> Iterator[Any]:
-        """The results of `joblib.delayed` calls, as they finish."""
-        queue = joblib.Parallel(
-            self.count, return_as="generator_unordered", batch_size=1, max_nbytes=None
-        )
-        return queue(tasks)
+    def results(self, tasks: Iterator[Task]) -> Iterator[Any]:
+        with joblib.parallel_config(
+            "loky", inner_max_num_threads=1, initializer=_exit_with_driver, initargs=(os.getpid(),)
+        ):
+            queue = joblib.Parallel(
+                self.count, return_as="generator_unordered", batch_size=1, max_nbytes=None
+            )
+        try:
+            yield from queue(joblib.delayed(function)(*arguments) for function, arguments in tasks)
+        except BrokenProcessPool as error:
+            raise WorkerDiedError from error
 
 
 def local_worker_count(compute: Compute) -> int:
     return compute.workers or joblib.cpu_count()
 
 
-@contextmanager
-def open_workers(compute: Compute) -> Iterator[Workers]:
-    if compute.address:
-        with _dask_workers(compute.address) as workers:
-            yield workers
-        return
-    with joblib.parallel_config(
-        "loky", inner_max_num_threads=1, initializer=_exit_with_driver, initargs=(os.getpid(),)
-    ):
-        yield Workers(local_worker_count(compute), (BrokenProcessPool,))
+def open_workers(compute: Compute) -> AbstractContextManager[Workers]:
+    if not compute.address:
+        return nullcontext(_Cores(local_worker_count(compute)))
+    if not find_spec("distributed"):
+        raise ConfigError("compute=dask needs the extra: pip install '.[dask]'.")
+    from cbexp.search.cluster import open_cluster
 
-
-@contextmanager
-def _dask_workers(address: str) -> Iterator[Workers]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError as error:
-        raise ConfigError("compute=dask needs the extra: pip install '.[dask]'.") from error
-    try:
-        client = Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"No Dask scheduler answers at {address}: {error}") from error
-    # A batch system may take long to start the first worker, and add more later.
-    with client, joblib.parallel_config("dask", wait_for_workers_timeout=0):
-        yield Workers(max(32, sum(client.nthreads().values())), (KilledWorker,))
+    return open_cluster(compute.address)
 
 
 def _exit_with_driver(driver: int) -> None:
