@@ -89,6 +89,14 @@ def test_a_damaged_model_cannot_be_forced(runs):
     assert set(cbexp.promote(force=True, reason="anyway")["outcome"]) == {"refused"}
 
 
+def test_a_champion_with_damaged_predictions_is_replaced_only_by_force(runs):
+    cbexp.promote(runs[0])
+    (predictions,) = Path("mlruns").glob(f"artifacts/*/{runs[0]}/*/predictions.csv")
+    predictions.write_text(predictions.read_text().replace("0.9", "0.1"))
+    assert set(cbexp.promote(runs[1], "gates.margin=0.1")["outcome"]) == {"refused"}
+    assert set(cbexp.promote(runs[1], force=True, reason="damage")["outcome"]) == {"forced"}
+
+
 def test_simulated_data_cannot_be_forced(project, cli):
     cbexp.run(*SIMULATED)
     assert cli("promote", "--force", "--reason", "anyway")[0] == 1

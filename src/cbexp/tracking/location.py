@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from cbexp.errors import ConfigError
+
 _SQLITE = "sqlite:///"
 
 
@@ -43,7 +45,12 @@ def sqlite_uri(database: Path) -> str:
 
 def store_location() -> Location:
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlruns/mlflow.db"
-    if not uri.startswith(_SQLITE):
+    if re.match(r"[\w+]+://[^/]|databricks", uri):
         return Location(uri, None)
     database = Path(unquote(uri.removeprefix(_SQLITE))).resolve()
+    if not uri.startswith(_SQLITE) or database.is_dir():
+        raise ConfigError(
+            "MLFLOW_TRACKING_URI must name a server, as https://host, or a database file, as "
+            f"{_SQLITE}path/mlflow.db."
+        )
     return Location(sqlite_uri(database), database)

@@ -18,12 +18,13 @@ from cbexp.errors import StoreError
 from cbexp.files.checksums import hash_file
 from cbexp.tracking.artifacts import Artifacts, MissingArtifactError
 from cbexp.tracking.location import Location
-from cbexp.tracking.records import FINISHED, RunRecord
+from cbexp.tracking.records import FINISHED, STORED_MODEL, RunRecord
 
 logger = logging.getLogger(__name__)
 
 CHECKSUM, FILES = "cbexp.checksum", "cbexp.files"
 _COPY = "logged.json"
+_UNSEALED = (CHECKSUM, "mlflow.runName")  # A user may rename a run.
 _HASH_LENGTH = 12
 
 
@@ -46,24 +47,32 @@ def verified(location: Location, record: RunRecord) -> RunRecord:
     """The run as it was logged. One that has not finished has no metrics to go by."""
     if record.status != FINISHED:
         return replace(record, metrics={})
-    if CHECKSUM not in record.tags or record.tags[CHECKSUM] == checksum_of(record):
+    if record.tags.get(CHECKSUM) == checksum_of(record):
         return record
-    logged, found = _read_copy(location, record), _values(record)
-    if any(repr(found[kind].get(k)) != repr(v) for kind in logged for k, v in logged[kind].items()):
+    files = Artifacts(location, record.artifact_uri)
+    if CHECKSUM not in record.tags and not files.is_on_disk(_COPY):
+        return record  # It never had a seal, rather than having lost it.
+    logged = _read_copy(files, record)
+    restored = replace(record, **{kind: getattr(record, kind) | logged[kind] for kind in logged})
+    if checksum_of(restored) != checksum_of(record):
         logger.warning("Run %s is changed or damaged, so its %s is used.", record.run_id, _COPY)
-    return replace(record, **{kind: getattr(record, kind) | logged[kind] for kind in logged})
+    return restored
 
 
 def checksum_of(record: RunRecord) -> str:
     return _checksum(_values(record))
 
 
-def file_hashes(record: RunRecord) -> dict[str, str]:
+def has_logged(record: RunRecord, name: str) -> bool:
+    return name in _file_hashes(record) or (name == STORED_MODEL and record.status == FINISHED)
+
+
+def _file_hashes(record: RunRecord) -> dict[str, str]:
     return json.loads(record.tags.get(FILES, "{}"))
 
 
 def check_file(record: RunRecord, name: str, path: Path) -> None:
-    expected = file_hashes(record).get(name)
+    expected = _file_hashes(record).get(name)
     if expected and not hash_file(path).startswith(expected):
         raise damaged(record, name)
 
@@ -76,21 +85,25 @@ def damaged(record: RunRecord, what: str) -> StoreError:
 
 
 def _values(record: RunRecord) -> dict[str, dict[str, Any]]:
-    tags = {key: tag for key, tag in record.tags.items() if key != CHECKSUM}
+    tags = {key: tag for key, tag in record.tags.items() if key not in _UNSEALED}
     return {"params": record.params, "metrics": record.metrics, "tags": tags}
 
 
 def _checksum(values: dict[str, dict[str, Any]]) -> str:
     # Without JSON, which would take a second to write the metrics of a large store.
-    names = sorted(values["metrics"])
-    texts = [*names, *(f"{k}={v}" for kind in ("params", "tags") for k, v in values[kind].items())]
-    figures = array("d", map(values["metrics"].__getitem__, names))
-    return f"{zlib.crc32(figures, zlib.crc32(chr(0).join(sorted(texts)).encode())):08x}"
+    metrics = values["metrics"]
+    names = sorted(metrics)
+    settings = [
+        f"{key}={text}" for kind in ("params", "tags") for key, text in values[kind].items()
+    ]
+    of_texts = zlib.crc32("\0".join(sorted(names + settings)).encode())
+    figures = array("d", [metrics[name] for name in names])
+    return f"{zlib.crc32(figures, of_texts):08x}"
 
 
-def _read_copy(location: Location, record: RunRecord) -> dict[str, dict[str, Any]]:
+def _read_copy(files: Artifacts, record: RunRecord) -> dict[str, dict[str, Any]]:
     try:
-        with Artifacts(location, record.artifact_uri).open(_COPY) as path:
+        with files.open(_COPY) as path:
             values = json.loads(path.read_bytes())
         if values.pop("checksum") == _checksum(values):
             return values

@@ -46,9 +46,16 @@ def open_store(*, create: bool = False) -> Iterator[Store]:
     try:
         if location.database:
             embedded.prepare(location.database, location.artifacts, create=create)
-        yield Store(MlflowClient(location.uri, location.uri), location)
+        yield Store(_connect(location), location)
     except STORE_FAILURES as error:
         raise explained(error, location) from error
+
+
+def _connect(location: Location) -> MlflowClient:
+    try:
+        return MlflowClient(location.uri, location.uri)
+    except ModuleNotFoundError as error:
+        raise StoreError(f"{location.name} needs the package {error.name}. Install it.") from error
 
 
 def every_page(search: Callable[..., Any]) -> Iterator[Any]:
@@ -154,7 +161,7 @@ class Store:
                 seal.check_file(record, name, path)
                 yield path
         except MissingArtifactError as error:
-            if name in seal.file_hashes(record):
+            if seal.has_logged(record, name):
                 raise seal.damaged(record, name) from error
             raise
 

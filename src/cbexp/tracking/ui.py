@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from cbexp.errors import StoreError
+from cbexp.errors import ConfigError, StoreError
 from cbexp.tracking.store import open_store
 
 
@@ -27,6 +28,10 @@ def serve_ui(port: int) -> int:
         location = store.location
     if location.uri.startswith("http"):
         raise StoreError(f"The store is a server with a UI of its own: open {location.name}.")
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError) as error:
+        raise ConfigError(f"Port {port} is taken or not allowed. Give another --port.") from error
     command, environment = server_command(location.uri, port)
     artifacts = ["--no-serve-artifacts", "--default-artifact-root", location.artifacts.as_uri()]
     server = psutil.Popen([*command, *artifacts], env=environment)
