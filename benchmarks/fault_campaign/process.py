@@ -1,5 +1,6 @@
 """Run a command in a fork that has its imports done, and strike it as it writes."""
 
+import multiprocessing
 import os
 import random
 import signal
@@ -42,7 +43,13 @@ class Moment:
 
 @dataclass(frozen=True)
 class Result:
-    """`status` is negative after a signal, and `writes` names the stage of each write."""
+    """What a command did.
+
+    Attributes:
+        status: Negative after a signal.
+        seconds: From the fault, or else from its start, to its end.
+        writes: The stage of each write.
+    """
 
     status: int
     out: str
@@ -91,6 +98,11 @@ def run(
         tempfile.TemporaryFile("w+") as err,
         tempfile.TemporaryFile("w+") as writes,
     ):
+        since = multiprocessing.RawValue("d", time.monotonic())
+
+        def timed_strike() -> None:
+            since.value = time.monotonic()
+            strike()
 
         def watched() -> int | None:
             os.chdir(folder)
@@ -98,10 +110,10 @@ def run(
             tempfile.tempdir = None
             os.dup2(out.fileno(), 1)
             os.dup2(err.fileno(), 2)
-            _watch_writes(writes.fileno(), moment, strike)
+            _watch_writes(writes.fileno(), moment, timed_strike)
             return work()
 
-        started, child = time.monotonic(), fork(watched)
+        child = fork(watched)
         try:
             status = child.wait(_PATIENCE)
         except psutil.TimeoutExpired:
@@ -109,7 +121,7 @@ def run(
             status = child.wait()
         for file in (out, err, writes):
             file.seek(0)
-        seconds = time.monotonic() - started
+        seconds = time.monotonic() - since.value
         return Result(int(status), out.read(), err.read(), seconds, writes.read().splitlines())
 
 

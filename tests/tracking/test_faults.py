@@ -117,10 +117,11 @@ def test_a_changed_record_is_noticed_and_read_from_its_copy(table, change, caplo
         cbexp.compare()
 
 
-def test_a_users_own_tags_and_metrics_are_no_damage(table, caplog):
+def test_a_users_own_tags_metrics_and_names_are_no_damage(table, caplog):
     with open_store() as store:
         store.client.set_tag(table["run_id"][0], "reviewed", "yes")
         store.client.log_metric(table["run_id"][0], "mine", 3)
+        store.client.update_run(table["run_id"][1], name="renamed")
     found = cbexp.compare()
     assert found["mine"][0] == 3
     assert found.drop(columns="mine").equals(table)

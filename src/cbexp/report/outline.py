@@ -20,7 +20,7 @@ from cbexp.report.sections import (
 )
 from cbexp.report.sections.stress_test import cohorts, decisions, network, subgroups
 from cbexp.report.style import styled
-from cbexp.tracking.records import FINISHED, KIND, RUN
+from cbexp.tracking.records import CELL_COUNT, FINISHED, KIND, RUN
 
 # A section that yields nothing is left out, so each decides for itself whether it applies.
 SECTIONS: dict[str, Callable[[Results], Iterator[Block]]] = {
@@ -60,7 +60,7 @@ def build_report(results: Results) -> Document:
         facts={
             kind: subject.run_id,
             "Started": f"{started:%Y-%m-%d %H:%M} UTC",
-            "Runs finished": f"{finished} of {len(runs)}",
+            "Runs finished": f"{finished} of {subject.tags.get(CELL_COUNT, len(runs))}",
         },
         sections={
             title: blocks for title, build in SECTIONS.items() if (blocks := list(build(results)))

@@ -6,7 +6,6 @@ import logging
 import os
 from pathlib import Path
 
-from cbexp.errors import DataUnavailableError
 from cbexp.studies.variants.sources import download, manifest
 
 logger = logging.getLogger(__name__)
@@ -21,6 +20,6 @@ def fetch_data() -> Path:
     for name in manifest.GIT_BLOB_IDS:
         try:
             download.fetch(name)
-        except DataUnavailableError as error:
+        except download.NotOfferedError as error:  # Training needs none, so a mirror may lack it.
             logger.warning("Without %s, fewer variants can be scored. %s", name, error)
     return download.download_folder()

@@ -12,16 +12,14 @@ from typing import Any
 import pandas as pd
 
 from cbexp.config import parse_settings
-from cbexp.errors import ConfigError, ModelError, StoreError
-from cbexp.report.card import model_card
-from cbexp.schema import typed
-from cbexp.search.gates import Evidence, Gates, Verdict
-from cbexp.search.predictions import CV
+from cbexp.errors import ConfigError, StoreError
+from cbexp.search.gates import Verdict
 from cbexp.tracking import registry as actions
 from cbexp.tracking.records import FINISHED, RunRecord
 from cbexp.tracking.registry import CHAMPION, Event, Registry, model_name
 from cbexp.tracking.store import Store, open_store
 from cbexp.workflows.compare import ended_runs, unfinished
+from cbexp.workflows.judge import judge
 from cbexp.workflows.models import load_run_model
 
 UNCHANGED = "already champion"
@@ -57,7 +55,7 @@ def promote(
         chosen, unselected = _candidates(store, id)
         with nullcontext() if dry_run else registry.exclusive():
             for run in chosen:
-                rows += _judge(registry, run, bounds, dry_run=dry_run, force=force, reason=reason)
+                rows += _decide(registry, run, bounds, dry_run=dry_run, force=force, reason=reason)
     for grouping, why in unselected.items():
         verdict = Verdict("a selected run", why, "one", passed=False, binding=True)
         rows.append({"model": model_name(grouping), "outcome": actions.REFUSED, **asdict(verdict)})
@@ -116,7 +114,7 @@ def _candidates(store: Store, prefix: str | None) -> tuple[list[RunRecord], dict
     return list(chosen.values()), {key: why for key, why in reasons.items() if key not in chosen}
 
 
-def _judge(
+def _decide(
     registry: Registry,
     run: RunRecord,
     bounds: dict[str, Any],
@@ -131,59 +129,17 @@ def _judge(
     champion = registry.run_of(name, previous) if previous else None
     is_champion = champion is not None and champion.run_id == run.run_id
 
-    gates, evidence = _gates(store.read_config(run), bounds), _evidence(store, run)
-    try:
-        stored, loading = load_run_model(store, run), "yes"
-    except (ModelError, StoreError) as error:
-        stored, loading = None, str(error)[:400]
-    data = "simulated" if run.simulated else "real"
-    verdicts = [
-        Verdict("data", data, "real", not run.simulated, binding=True),
-        Verdict("loads and gives its recorded scores", loading, "yes", bool(stored), binding=True),
-        *gates.comparators(run.metrics),
-        *gates.calls(evidence),
-    ]
-    if champion and not is_champion:
-        verdicts += _against_champion(store, champion, gates, evidence)
-
+    judgement = judge(store, run, None if is_champion else champion, bounds)
+    verdicts = judgement.verdicts
     outcome = UNCHANGED if is_champion else _outcome(verdicts, force)
     version = previous if is_champion else None
     if is_champion and not dry_run:
         registry.settle(name)
     elif not dry_run:
-        card = model_card(stored, run, evidence.predictions) if stored else loading
-        version = registry.register(name, run, card)
+        version = registry.register(name, run, judgement.card())
         registry.record(name, _event(outcome, version, run, previous, reason, verdicts))
     described = {"model": name, "version": version, "run_id": run.run_id, "outcome": outcome}
     return [described | asdict(verdict) for verdict in verdicts]
-
-
-def _against_champion(
-    store: Store, champion: RunRecord, gates: Gates, evidence: Evidence
-) -> list[Verdict]:
-    try:
-        return gates.against_champion(evidence, _evidence(store, champion))
-    except StoreError as error:  # A damaged champion must be replaceable, if only by force.
-        return [Verdict("the champion's predictions", str(error), "whole", passed=False)]
-
-
-def _gates(config: dict[str, Any], bounds: dict[str, Any]) -> Gates:
-    grouping = config["grouping"]
-    settings = config["gates"] | (grouping.get("gates") or {}) | bounds
-    if settings["beat"] is None:
-        settings["beat"] = (grouping.get("selection") or {}).get("beat")
-    return typed(Gates, "gates", settings)
-
-
-def _evidence(store: Store, run: RunRecord) -> Evidence:
-    config, predictions = store.read_config(run), store.read_table(run, "predictions.csv")
-    genes = (
-        predictions["gene"][predictions["part"] == CV] if run.tags["study"] == "variants" else []
-    )
-    # A syndrome's model answers another question about the same genes.
-    syndrome = config["grouping"].get("syndrome")
-    scope = frozenset(f"{gene} ({syndrome})" if syndrome else gene for gene in genes)
-    return Evidence(predictions, config["split"].get("group"), run.tags.get("within"), scope)
 
 
 def _outcome(verdicts: Sequence[Verdict], force: bool) -> str:

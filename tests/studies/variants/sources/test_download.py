@@ -72,6 +72,16 @@ def test_a_file_known_by_its_git_id_is_checked_as_git_would(serve, source, monke
     assert download.fetch(NAME).read_bytes() == CONTENT
 
 
+def test_fetch_fails_on_a_broken_download_even_of_a_file_that_a_mirror_may_lack(
+    serve, source, monkeypatch, cli
+):
+    serve(source.parents[1])
+    monkeypatch.setattr(manifest, "SHA256", {})
+    assert cli("data", "fetch")[0] == 0
+    monkeypatch.setitem(manifest.GIT_BLOB_IDS, NAME, "0" * 40)
+    assert cli("data", "fetch")[0] == 2
+
+
 def test_fetch_gets_the_authors_files_from_a_mirror(serve, shared_data, cli):
     serve(shared_data / "cardioboost")
     status, out, _ = cli("data", "fetch")

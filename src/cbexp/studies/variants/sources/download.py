@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+from http import HTTPStatus
 from pathlib import Path
 
 from cbexp import progress
@@ -19,6 +20,10 @@ _ADVICE = (
     "Run `cbexp data fetch` with a network, or set CBEXP_DATA to a copy of the data/ folder of "
     f"https://github.com/{REPOSITORY} (commit {COMMIT[:7]})."
 )
+
+
+class NotOfferedError(DataUnavailableError):
+    """The source answers, and has no such file."""
 
 
 def locate(name: str) -> Path:
@@ -63,6 +68,8 @@ def _download(url: str) -> bytes:
     content = bytearray()
     try:
         with requests.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as response:
+            if response.status_code == HTTPStatus.NOT_FOUND:
+                raise NotOfferedError(f"There is no {url}. {_ADVICE}")
             response.raise_for_status()
             size = int(response.headers.get("Content-Length", 0)) or None
             with progress.step(f"Downloading {url.rpartition('/')[2]}", size) as advance:
