@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from matplotlib.figure import Figure
 
-from cbexp.report.style import VERMILION
+from cbexp.report.style import VERMILION, render
 from cbexp.report.views import View
 
 _SIMULATED = "SIMULATED data"
@@ -18,6 +19,11 @@ class Plot:
     title: str
     figure: Figure
     caption: str = ""
+
+    @cached_property
+    def svg(self) -> bytes:
+        """Drawn once, for both the page and the export."""
+        return render(self.figure, "svg")
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import jinja2
 from cbexp.files.atomic import write_text
 from cbexp.files.writing import write_table
 from cbexp.report.document import Document, Plot
-from cbexp.report.style import render, save_figure
+from cbexp.report.style import save_figure
 from cbexp.report.views import View
 
 _LONGEST_NAME = 80
@@ -39,7 +39,7 @@ def as_html(document: Document) -> str:
 
 def _image(plot: Plot) -> str:
     # As an image, an SVG can run no script and shares no ids with the other figures.
-    return "data:image/svg+xml;base64," + base64.b64encode(render(plot.figure, "svg")).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(plot.svg).decode()
 
 
 def _unbroken(sentence: str) -> str:
@@ -61,7 +61,7 @@ def export(document: Document, folder: Path, inputs: Iterable[Path] = ()) -> Non
         used[name] += 1
         stem = folder / (name if used[name] == 1 else f"{name}_{used[name]}")
         if isinstance(block, Plot):
-            save_figure(block.figure, stem.with_suffix(".svg"))
+            write_text(stem.with_suffix(".svg"), block.svg.decode())
             save_figure(block.figure, stem.with_suffix(".png"))
         else:
             write_table(block.rows, stem.with_suffix(".csv"), inputs)
