@@ -1,4 +1,5 @@
 import pytest
+from Bio.SeqUtils import seq3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -98,3 +99,56 @@ def test_any_text_is_a_variant_or_has_a_reason(name):
         assert not isinstance(found, Hgvs) or (
             found.gene == "KCNQ1" and (found.base or found.residue)
         )
+
+
+BASES, PLACES = st.sampled_from("ACGT"), st.integers(1, 99_999)
+LETTERS = st.sampled_from("ARNDCQEGHILKMFPSTWYV")
+FRAMES = st.sampled_from(["MYH7:{}", "NM_000257.4(MYH7):{}", "{} MYH7", "ENST00000355349.3:{}"])
+SLIPS = st.lists(st.tuples(st.integers(0, 40), st.sampled_from(" ,;:()\t")), max_size=2)
+
+
+def mistyped(name, slips):
+    for place, mark in slips:
+        name = name[:place] + mark + name[place:]
+    return name
+
+
+def understood(name):
+    try:
+        return read_coordinates(name) or read_hgvs(name)[2:]
+    except Unscorable:
+        return None
+
+
+@settings(max_examples=200)
+@given(st.data(), PLACES, BASES, BASES, LETTERS, LETTERS, FRAMES, SLIPS)
+def test_a_name_is_read_as_written_and_with_a_slip_as_that_or_not_at_all(
+    data, at, ref, alt, old, new, frame, slips
+):
+    base, residue = ((at, ref, alt), None), (None, (at, seq3(old), seq3(new)))
+    place = 2_000_000 + at
+    meanings = {
+        frame.format(f"c.{at}{ref}>{alt}"): base,
+        frame.format(f"c.{ref}{at}{alt}"): base,
+        frame.format(f"p.({seq3(old)}{at}{seq3(new)})"): residue,
+        frame.format(f"p.{old}{at}{new}"): residue,
+        frame.format(f"{old}{at}{new}"): residue,
+        f"14-{place}-{ref}-{alt}": ("14", place, ref, alt, None),
+        f"hg38:14:g.{place}{ref}>{alt}": ("14", place, ref, alt, "GRCh38"),
+    }
+    name = data.draw(st.sampled_from(list(meanings)))
+    assert understood(name) == understood(name.lower()) == meanings[name]
+    assert understood(mistyped(name, slips)) in (meanings[name], None)
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(
+        ["c.-{0}G>A", "c.*{0}G>A", "c.7+{0}G>A", "c.7-{0}G>A", "c.7_{0}G>A", "c.{0}G>AT",
+         "c.{0}GG>A", "c.{0}delGinsA", "g.{0}G>A", "n.{0}G>A", "r.{0}g>a", "p.{0}G>A",
+         "p.G{0}Afs*7", "p.Gly{0}Alaext*7", "p.Gly7_Ala{0}Gly", "c.[{0}G>A;7C>T]"]
+    ),
+    PLACES, FRAMES, SLIPS,
+)  # fmt: skip
+def test_a_name_of_another_kind_of_change_is_never_a_missense_one(change, at, frame, slips):
+    assert understood(mistyped(frame.format(change.format(at)), slips)) is None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from Bio.Data.IUPACData import protein_letters_1to3
@@ -55,8 +54,7 @@ class Change(NamedTuple):
     new: str
 
 
-@dataclass(frozen=True)
-class Hgvs:
+class Hgvs(NamedTuple):
     """A change of a base, a residue or both. `numbering` is None where no transcript is named."""
 
     gene: str
