@@ -40,7 +40,12 @@ def workbook_records(path: Path, expected: Collection[str]) -> Iterator[Record]:
         _check_size(path)
         with CalamineWorkbook.from_path(path) as workbook:
             sheet = _fitting_sheet(_filled_sheets(workbook), expected, path)
-    except (OSError, CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except zipfile.BadZipFile as error:
+        raise InputError(
+            f"Cannot read {path} as an Excel workbook. It is damaged, has a password, or is of "
+            "another format than its extension says."
+        ) from error
+    except (OSError, EOFError, RuntimeError, CalamineError, zlib.error) as error:
         raise InputError(f"Cannot read {path} as an Excel workbook: {error}.") from error
     return _records(sheet)
 

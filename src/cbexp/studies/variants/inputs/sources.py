@@ -23,7 +23,7 @@ from cbexp.studies.variants.inputs.builds import header_build
 from cbexp.studies.variants.inputs.layouts import HEADER_NAMES, table_queries
 from cbexp.studies.variants.inputs.names import is_name
 from cbexp.studies.variants.inputs.queries import Queries
-from cbexp.studies.variants.inputs.vcf import is_vcf, vcf_queries
+from cbexp.studies.variants.inputs.vcf import is_vcf, open_vcf, vcf_queries
 
 Line = tuple[int, str]
 _HEADER_KEYS = set(map(column_key, HEADER_NAMES))
@@ -65,10 +65,11 @@ def open_source(source: Source, info: Sequence[str] = ()) -> VariantSource:
 
 def _open_text(path: Path, info: Sequence[str]) -> VariantSource:
     name = str(path)
+    if is_vcf(path):
+        declared = header_build(open_vcf(path)[0], name)
+        return VariantSource(name, partial(vcf_queries, path, info), declared)
     comments = takewhile(lambda line: line.startswith("##"), (line for _, line in _lines(path)))
     declared = header_build(comments, name)
-    if is_vcf(path):
-        return VariantSource(name, partial(vcf_queries, path, info), declared)
     if _is_list(_lines(path)):
         return VariantSource(name, lambda: _listed(_lines(path)), declared)
     return VariantSource(name, partial(table_queries, path, name), declared)
