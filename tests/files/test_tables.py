@@ -1,3 +1,4 @@
+import csv
 import gzip
 from pathlib import Path
 
@@ -172,6 +173,18 @@ def test_any_text_gives_a_table_or_an_input_error(content):
     assert table.columns.is_unique
     assert table.index.is_monotonic_increasing
     assert table.notna().any(axis=1).all()
+
+
+@given(
+    st.lists(st.lists(st.text('a1,;"\n é', max_size=4), min_size=2, max_size=2), max_size=4),
+    st.sampled_from(",;"),
+)
+def test_what_the_csv_module_writes_is_read_back(rows, separator):
+    rows = [["name", "x", "y"], *([f"row {n}", *row] for n, row in enumerate(rows))]
+    with Path("a.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+    table = read_table(Path("a.csv"), expect=["name"]).fillna("")
+    assert [list(table), *table.to_numpy().tolist()] == [list(map(str.strip, row)) for row in rows]
 
 
 def test_columns_are_found_whatever_their_case_unless_two_fit():

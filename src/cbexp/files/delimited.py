@@ -16,6 +16,7 @@ from cbexp.files.records import HEAD_ROWS, Record
 from cbexp.files.text import format_of, read_lines
 
 _SEPARATORS = "\t,;|"
+_QUOTED = r'(?<![^\s,;|"])"[^"]*"'
 _END = "\0"
 """Follows the last line. Inside a cell, it shows that a quote swallowed the rest of the file."""
 
@@ -38,12 +39,14 @@ def _separator(head: list[str]) -> str | None:
     """A tab if most lines hold one, or else the candidate that splits the lines most evenly."""
     if head and (declared := re.fullmatch(r'"?sep=([^\w"])"?\s*', head[0].rstrip("\r\n"))):
         return declared[1]
-    lines = [re.sub(r'"[^"]*"', "", line) for line in head if line.strip() and line[:2] != "##"]
+    unquoted = re.sub(_QUOTED, "x", "".join(line for line in head if line[:2] != "##"))
+    lines = [line for line in re.split("[\r\n]", unquoted) if line.strip()]
 
     def evenness(separator: str) -> tuple[bool, int]:
         counts = Counter(line.count(separator) for line in lines)
-        in_most = 2 * counts.pop(0, 0) <= len(lines)
-        return in_most and separator == "\t", max(counts.values(), default=0) * in_most
+        majority = len(lines) - 2 * counts.pop(0, 0)
+        alike = max(counts.values(), default=0) if majority >= 0 else 0
+        return majority > 0 and separator == "\t", alike
 
     best = max(_SEPARATORS, key=evenness)
     return best if evenness(best)[1] else None

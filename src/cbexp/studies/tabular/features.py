@@ -143,7 +143,7 @@ def _refuse_units(column: pd.Series, path: Path) -> None:
 
 def _typed(column: pd.Series, path: Path) -> pd.Series:
     # A CSV spells booleans out, and every format must give the same features.
-    if pd.api.types.is_bool_dtype(column):
+    if pd.api.types.is_bool_dtype(column) or _has_no_digit(column):
         return categories(column)
     values, faults = parse_numbers(column)
     if faults.empty:
@@ -156,6 +156,10 @@ def _typed(column: pd.Series, path: Path) -> pd.Series:
             "out with grouping.ignore."
         )
     return categories(column)
+
+
+def _has_no_digit(column: pd.Series) -> bool:
+    return column.dtype == "str" and not column.str.contains("[0-9]").any()
 
 
 def _is_category(column: pd.Series) -> bool:

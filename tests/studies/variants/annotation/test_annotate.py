@@ -5,10 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from Bio.SeqIO.FastaIO import SimpleFastaParser
+from hypothesis import given
+from hypothesis import strategies as st
 from support import TINY, loaded
 
 import cbexp
 from cbexp.errors import ConfigError, InputError
+from cbexp.studies.variants.annotation.alignments import read_alignments
 from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.sources.authors import read_authors_table
 
@@ -103,6 +106,9 @@ def test_a_row_that_does_not_fit_gets_a_reason_and_no_alignment_feature():
         ({"mm10": "MQAZ"}, "no human sequence"),
         (RESIDUES | {"sacCer3": "MQAZ"}, "row 15: sacCer3 is not among"),
         ({}, "is not FASTA"),
+        ({"hg19": "--"}, "human sequence has no letters"),
+        (RESIDUES | {"mm10": "MQ1Z"}, "row 7: NM_1.3_mm10 holds '1'"),
+        ({"hg19": "M" * 1_000_001}, "over the limit of 1,000,000 letters"),
     ],
 )
 def test_a_faulty_alignment_is_refused(sequences, message):
@@ -148,15 +154,15 @@ def test_real_files_keep_every_row_and_no_version_stands_for_another(
     shared_data, name, separator, mapped, absent
 ):
     path = shared_data / "formats" / name
-    given = pd.read_csv(path, sep=separator, na_values=".", index_col=False)
+    table = pd.read_csv(path, sep=separator, na_values=".", index_col=False)
     result = cbexp.annotate(path)
     for ours, theirs in mapped.items():
-        np.testing.assert_array_equal(result[ours], given[theirs])
+        np.testing.assert_array_equal(result[ours], table[theirs])
     assert absent not in result
-    if "aaalt" in given:
-        missense = given["aaalt"] != "X"
+    if "aaalt" in table:
+        missense = table["aaalt"] != "X"
     else:
-        missense = given["ExonicFunc.refGene"] == "nonsynonymous SNV"
+        missense = table["ExonicFunc.refGene"] == "nonsynonymous SNV"
     assert result["grantham_score"].notna()[missense].all()
 
 
@@ -185,3 +191,31 @@ def test_the_output_trains_and_scores_in_new_genes(shared_data, project, cli):
     synonymous = table["protein_change"].str[0] == table["protein_change"].str[-1]
     assert scores["score"].isna().tolist() == synonymous.tolist()
     assert set(scores["reason"].dropna()) == {"not a missense change"}
+
+
+@given(
+    st.lists(st.text("MRQ-", min_size=6, max_size=6), min_size=1, max_size=5),
+    st.integers(1, 7),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_an_alignment_is_read_as_biopython_reads_it(orthologs, width, line_end):
+    lines = []
+    for assembly, letters in zip(RESIDUES, ["MR-QMZ", *orthologs], strict=False):
+        lines += [f">NM_2_{assembly}", "AA", f">NM_1.3_{assembly} 6"]
+        lines += [letters[start : start + width].lower() for start in range(0, 6, width)]
+    Path("aa.fa").write_bytes(line_end.join(lines).encode())
+    with Path("aa.fa").open() as file:
+        theirs = [text.upper() for name, text in SimpleFastaParser(file) if "NM_1" in name]
+    human, *others = (text[:2] + text[3:] for text in theirs)
+    ours = read_alignments([Path("aa.fa")], {"NM_1"}, nucleotides=False)["NM_1"]
+    assert ours.human.tobytes().decode() == human
+    assert sorted(row.tobytes().decode() for row in ours.orthologs) == sorted(
+        text for text in others if text.strip("-")
+    )
+
+
+def test_veps_table_is_annotated_on_each_rows_own_transcript():
+    row = {"SYMBOL": "NEW1", "HGVSc": "NM_1.3:c.5G>A", "HGVSp": "NP_1.1:p.Arg2Gln"}
+    row |= {"Ensembl_transcriptid": "ENST9,NM_1", "SIFT_score": "0.3,.,0.1", "VEST4_score": "1,1"}
+    result = cbexp.annotate(pd.DataFrame([row]), protein=fasta("aa.fa", RESIDUES)).iloc[0]
+    assert result[["SIFT_score", "VEST4_score", "ref_aa_primate"]].tolist() == [0.1, 1, 1]

@@ -10,7 +10,7 @@ import pandas as pd
 from cbexp.errors import InputError
 from cbexp.files import limits
 from cbexp.files.tables import join_chunks
-from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf, split_records
+from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf
 
 Row = tuple[int, dict[str, str]]
 
@@ -23,7 +23,7 @@ def annovar_table(path: Path) -> pd.DataFrame:
 
 def _alleles(path: Path) -> Iterator[Row]:
     """ANNOVAR repeats its keys for each ALT, from ANNOVAR_DATE to ALLELE_END."""
-    for number, fields in split_records(*open_vcf(path), path):
+    for number, fields in open_vcf(path)[1]:
         record = dict(zip(FIXED, map(str.strip, fields), strict=False))
         own, *blocks = record.get("INFO", "").split("ANNOVAR_DATE=")
         alleles = record["ALT"].split(",")

@@ -93,8 +93,7 @@ def _annotated(source: Path, results: Iterator[pd.DataFrame], ours: list[str]) -
         kept.insert(0, "##fileformat=VCFv4.2")
     yield from [*kept, *ours, "#" + "\t".join([*FIXED, *heading.split("\t")[len(FIXED) :]])]
     rows = chain.from_iterable(zip(t["row"].tolist(), _fields(t), strict=True) for t in results)
-    for (number, line), (_, group) in zip(records, groupby(rows, itemgetter(0)), strict=True):
-        columns = line.rstrip("\r\n").split("\t", len(FIXED))
+    for (number, columns), (_, group) in zip(records, groupby(rows, itemgetter(0)), strict=True):
         columns += repeat(".", len(FIXED) - len(columns))
         alleles = [fields for _, fields in group]
         if len(alleles) != columns[4].count(",") + 1:

@@ -114,10 +114,11 @@ class Layout:
         stated = self._text(table, "build")
         builds = stated.map({text: named_build(text) for text in stated.unique()}).astype("str")
         faults = parts.pop("fault", pd.Series("", index=table.index, dtype="str"))
+        unplaced = parts.get("pos", pd.Series(index=table.index, dtype="float64")).isna()
         return Queries.of(
             given,
             **parts,
-            name=self._names(table[parts["pos"].isna()] if parts else table).reindex(table.index),
+            name=self._names(table[unplaced]).reindex(table.index) if unplaced.any() else "",
             build="" if self.heading_build else builds,
             fault=faults.mask((stated != "") & builds.isna(), reasons.OTHER_BUILD),
         )
@@ -170,7 +171,7 @@ class Layout:
 
     def _accessions(self, table: pd.DataFrame) -> Iterator[pd.Series]:
         """A transcript counts under any heading, or names on it would be read as the paper's."""
-        if len(table) and any(map(self._has, _CHANGES)):
+        if any(map(self._has, _CHANGES)):
             for heading, column in table.items():
                 if heading not in self.columns.values() and column.dtype.kind == "O":
                     text = column.astype("str")

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cbexp.errors import InputError
 from cbexp.files import limits
 from cbexp.files.numbers import parse_numbers
-from cbexp.files.records import Record, size_of
 from cbexp.files.tables import is_text
 from cbexp.files.text import format_of, read_lines
 from cbexp.studies.variants.inputs import reasons
@@ -23,6 +22,11 @@ FIXED = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
 INFO = FIXED.index("INFO")
 _NAMING = 5
 """The columns up to ALT."""
+_NUMBER = "line number"
+Record = tuple[int, list[str]]
+"""A line's number and its fields."""
+Allele = tuple[Any, ...]
+"""The line's number, CHROM to ALT, and the INFO values."""
 
 
 def is_vcf(path: Path) -> bool:
@@ -31,33 +35,45 @@ def is_vcf(path: Path) -> bool:
     return is_text(path) and next(read_lines(path), "").startswith("##fileformat=VCF")
 
 
-def open_vcf(path: Path) -> tuple[list[str], Iterator[tuple[int, str]]]:
-    """The header's lines, down to `#CHROM`, and each record with its line number."""
-    lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if not line.isspace())
+def open_vcf(path: Path) -> tuple[list[str], Iterator[Record]]:
+    """The header's lines, down to `#CHROM`, and the records. Any samples stay in one field."""
+    lines = enumerate(read_lines(path), 1)
     header, size = [], 0
     for _, line in lines:
-        header.append(line.strip())
         size += len(line) + limits.CELL_BYTES
         if size > limits.MAX_HEADER_BYTES:
             raise InputError(
                 f"{path}: its header is over the limit of {limits.MAX_HEADER_BYTES:,} bytes."
             )
-        if not header[-1].startswith("##"):
-            break
-    columns = header[-1].upper().removeprefix("#").split(maxsplit=_NAMING) if header else []
+        if text := line.strip():
+            header.append(text)
+            if not text.startswith("##"):
+                break
+    columns = header[-1].upper().removeprefix("#").split(maxsplit=len(FIXED)) if header else []
     if tuple(columns[:_NAMING]) != FIXED[:_NAMING]:
         raise InputError(f"{path} is no VCF: it lacks the line #CHROM POS ID REF ALT ….")
-    return header, lines
+    return header, _records(lines, min(len(columns), len(FIXED)), path)
+
+
+def _records(lines: Iterator[tuple[int, str]], width: int, path: Path) -> Iterator[Record]:
+    for number, line in lines:
+        if line.isspace():
+            continue
+        fields = line.rstrip("\r\n").split("\t", len(FIXED))
+        if len(fields) < width or line[0] == "#":
+            raise InputError(
+                f"{path}, row {number}: a record needs {width} columns separated by tabs, and no "
+                "header line may follow the first record."
+            )
+        yield number, fields
 
 
 def vcf_queries(path: Path, info: Sequence[str] = ()) -> Iterator[Queries]:
     """`given` has the columns CHROM to ALT, and the values of the INFO keys in `info`."""
-    header, records = open_vcf(path)
     info = [key for key in info if key not in FIXED[:_NAMING]]
-    columns = [*FIXED[:_NAMING], *info]
-    for batch in limits.batches(_alleles(header, records, info, path), size_of):
-        rows = np.array([number for number, _ in batch], dtype=np.int64)
-        given = pd.DataFrame([cells for _, cells in batch], rows, columns, dtype="str")
+    for batch in limits.batches(_alleles(*open_vcf(path), info), _size_of):
+        table = pd.DataFrame(batch, columns=[_NUMBER, *FIXED[:_NAMING], *info])
+        given = table.drop(columns=_NUMBER).astype("str").set_axis(table[_NUMBER].to_numpy("int64"))
         given = given.assign(**{name: given[name].str.strip() for name in FIXED[:_NAMING]})
         given = given.assign(**{key: given[key].replace("", None) for key in info})
         given.attrs[COMMA_LISTS] = True
@@ -72,42 +88,34 @@ def vcf_queries(path: Path, info: Sequence[str] = ()) -> Iterator[Queries]:
         )
 
 
-def split_records(
-    header: list[str], records: Iterator[tuple[int, str]], path: Path
-) -> Iterator[tuple[int, list[str]]]:
-    """Each record's line number and its fields down to INFO. Any samples stay in one more."""
-    width = min(len(header[-1].split(maxsplit=len(FIXED))), len(FIXED))
-    for number, line in records:
-        fields = line.split("\t", len(FIXED))
-        if len(fields) < width or line[0] == "#":
-            raise InputError(
-                f"{path}, row {number}: a record needs {width} columns separated by tabs, and no "
-                "header line may follow the first record."
-            )
-        yield number, fields
-
-
-def _alleles(
-    header: list[str], records: Iterator[tuple[int, str]], info: Sequence[str], path: Path
-) -> Iterator[Record]:
-    patterns = [re.compile(rf"(?:^|;){re.escape(key)}=([^;\r\n]*)") for key in info]
+def _alleles(header: list[str], records: Iterator[Record], info: Sequence[str]) -> Iterator[Allele]:
+    patterns = [re.compile(rf"(?:^|;){re.escape(key)}=([^;]*)") for key in info]
     for_ref_too = [
         any(line.startswith(f"##INFO=<ID={key},Number=R") for line in header) for key in info
     ]
-    for number, fields in split_records(header, records, path):
+    for number, fields in records:
         alts = fields[4].split(",")
+        if not info and len(alts) == 1:  # As nearly all of a genome's millions of records are.
+            yield number, fields[0], fields[1], fields[2], fields[3], fields[4]
+            continue
+        text = fields[INFO] if len(fields) > INFO else ""
         values = [
-            _for_each_alt(pattern.search("".join(fields[INFO : INFO + 1])), len(alts), has_ref)
+            _for_each_alt(pattern.search(text), len(alts), has_ref)
             for pattern, has_ref in zip(patterns, for_ref_too, strict=True)
         ]
         for own in zip(alts, *values, strict=True):
-            yield Record(number, [*fields[:4], *own])
+            yield number, *fields[:4], *own
 
 
 def _for_each_alt(found: re.Match[str] | None, alts: int, has_ref: bool) -> list[str]:
     """A list that fits no ALT is marked, so that it cannot pass for one allele's scores."""
-    value = found[1] if found else ""
-    items = value.split(",")[has_ref:]
+    if not found:
+        return [""] * alts
+    items = found[1].split(",")[has_ref:]
     if len(items) == alts:
         return items
-    return [f"{value} for {alts} ALTs" if alts > 1 and "," in value else value] * alts
+    return [f"{found[1]} for {alts} ALTs" if alts > 1 and "," in found[1] else found[1]] * alts
+
+
+def _size_of(allele: Allele) -> int:
+    return len("".join(allele[1:])) + limits.CELL_BYTES * len(allele)
