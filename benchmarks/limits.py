@@ -124,12 +124,12 @@ REFUSED: dict[str, Callable[[], list[str]]] = {
     "levels: 100,000": partial(many_levels, 100_000),
 }
 READ: dict[str, Callable[[], list[str]]] = {
-    "one row": partial(extract, 100, 1, stream),
+    "100 rows": partial(extract, 100, 1, stream),
     **{f"200 records of {n:,} samples": partial(samples, n) for n in (50_000, 500_000)},
-    **{f"100 cells of {n:,} characters": partial(long_cells, n) for n in (10**6, 10**7)},
+    **{f"100 cells of {n:,} characters": partial(long_cells, n) for n in (10**5, 10**6)},
     **{f"{n:,} x 700, streamed": partial(extract, n, 700, stream) for n in (2000, 20_000)},
     **{f"{n:,} x 100, whole": partial(extract, n, 100, whole) for n in (10_000, 100_000)},
-    **{f"100 x {n:,}, whole": partial(extract, 100, n, whole) for n in (1900, 19_000)},
+    **{f"100 x {n:,}, whole": partial(extract, 100, n, whole) for n in (1000, 10_000)},
 }
 
 

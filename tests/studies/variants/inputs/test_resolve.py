@@ -236,6 +236,16 @@ def test_a_workbook_of_names_needs_no_header(resolve):
     assert outcomes(resolve(Path("in.xlsx"))) == [G316A] * 2
 
 
+def test_each_alt_of_a_table_takes_its_own_number():
+    rows = ["chrom pos ref alt REVEL AD", "1 5 A C,G 0.1,0.9 1,2,3", "1 6 A C 0.3,0.2 4,5"]
+    given = open_source(saved("\n".join(rows).replace(" ", "\t"))).first.given
+    assert given.iloc[:, 3:].to_numpy().tolist() == [
+        ["C", "0.1", "1,2,3"],
+        ["G", "0.9", "1,2,3"],
+        ["C", "0.3,0.2", "4,5"],
+    ]
+
+
 def test_each_alt_takes_its_own_value_of_an_info_key():
     header = "##INFO=<ID=R,Number=R,Type=Integer>\n" + HEADING
     body = "1\t5\t.\tA\tC,G\t.\t.\tA=1,5;R=9,2,3;ALL=7\n1\t6\t.\tA\tC\t.\t.\tA=1,4;R=9,2\n"

@@ -13,6 +13,7 @@ from cbexp.files.columns import codes, find_columns
 from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_chunks
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import one_row_each
 from cbexp.studies.variants.inputs.builds import named_build
 from cbexp.studies.variants.inputs.names import is_name, read_coordinates
 from cbexp.studies.variants.inputs.queries import Queries
@@ -105,7 +106,7 @@ class Layout:
         return codes(table[self.columns[part]]).fillna("")
 
     def queries(self, table: pd.DataFrame) -> Queries:
-        given = self._one_row_each(table) if self._has_coordinates else table
+        given = one_row_each(table, self.columns["alt"]) if self._has_coordinates else table
         table = given.reset_index(drop=True)
         if self._has_coordinates:
             parts = self._coordinates(table)
@@ -122,14 +123,6 @@ class Layout:
             build="" if self.heading_build else builds,
             fault=faults.mask((stated != "") & builds.isna(), reasons.OTHER_BUILD),
         )
-
-    def _one_row_each(self, table: pd.DataFrame) -> pd.DataFrame:
-        alt = self.columns["alt"]
-        alleles = table[alt].astype("str")
-        if not alleles.str.contains(",").any():
-            return table
-        split = table.assign(**{alt: alleles.str.split(r"\s*,\s*")}).explode(alt)
-        return split.astype({alt: "str"})
 
     def _coordinates(self, table: pd.DataFrame) -> dict[str, pd.Series]:
         positions, faults = parse_numbers(table[self.columns["pos"]])
