@@ -13,7 +13,7 @@ from cbexp.errors import ConfigError
 from cbexp.files.formulas import escape, unescape
 from cbexp.files.numbers import numbers
 from cbexp.files.tables import read_table
-from cbexp.files.writing import write_chunks, write_table
+from cbexp.files.writing import output_folder, write_chunks, write_table
 
 TEXTS = ["=1+1", "@SUM(A1)", "-2+3", "'=x", "-1.5", 'a,"b"\nc', "é"]
 TABLE = pd.DataFrame({"=name": TEXTS, "value": [-0.1, None, 1e-9, 2, 3, 4, 5]})
@@ -63,6 +63,20 @@ def test_a_failure_leaves_the_old_file():
     with pytest.raises(RuntimeError):
         write_chunks(failing(), Path("out.csv"))
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("out.csv", "old")]
+
+
+def test_a_folder_of_results_is_left_as_it_was_if_one_would_replace_the_input():
+    source = Path("out/tables/in.md")
+    source.parent.mkdir(parents=True)
+    source.write_text("old")
+    with (
+        pytest.raises(ConfigError, match="is an input"),
+        output_folder(Path("out"), [source]) as scratch,
+    ):
+        write_table(TABLE, scratch / "a.csv")
+        (scratch / "tables").mkdir()
+        (scratch / "tables/in.md").write_text("new")
+    assert [path.read_text() for path in Path("out").rglob("*.*")] == ["old"]
 
 
 def test_an_unknown_format_is_refused():

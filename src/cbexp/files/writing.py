@@ -6,7 +6,8 @@ import datetime
 import gzip
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -15,7 +16,7 @@ import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
 from cbexp.files import bgzf, limits
-from cbexp.files.atomic import atomic_path
+from cbexp.files.atomic import atomic_path, scratch_folder
 from cbexp.files.formulas import escape
 from cbexp.files.text import format_of, is_gzipped
 
@@ -41,6 +42,24 @@ def check_output(path: Path, inputs: Iterable[Path] = (), also: Iterable[str] = 
     formats = [*_WRITERS, *also]
     if format_of(path) not in formats or (is_gzipped(path) and format_of(path) in _BINARY):
         raise ConfigError(f"Cannot write {path}: end its name with one of {', '.join(formats)}.")
+    _check_target(path, inputs)
+
+
+@contextmanager
+def output_folder(folder: Path, inputs: Collection[Path]) -> Iterator[Path]:
+    """Yield an empty folder. Its files move into `folder` once all are written and allowed."""
+    with scratch_folder(folder) as scratch:
+        yield scratch
+        files = (file for file in scratch.rglob("*") if file.is_file())
+        targets = {file: folder / file.relative_to(scratch) for file in files}
+        for target in targets.values():
+            _check_target(target, inputs)
+        for file, target in targets.items():
+            with atomic_path(target) as partial:
+                file.replace(partial)
+
+
+def _check_target(path: Path, inputs: Iterable[Path]) -> None:
     # Resolved, because `new/../in.csv` exists only once its folders have been made.
     target = path.resolve()
     if target.is_dir():

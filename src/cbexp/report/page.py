@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import re
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
 import jinja2
@@ -51,7 +50,7 @@ def slug(title: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:_LONGEST_NAME]
 
 
-def export(document: Document, folder: Path, inputs: Iterable[Path] = ()) -> None:
+def export(document: Document, folder: Path) -> None:
     """Tables as CSV, Markdown and LaTeX, and figures as SVG and PNG, named by their titles."""
     used: Counter[str] = Counter()
     for block in document.blocks:
@@ -64,6 +63,6 @@ def export(document: Document, folder: Path, inputs: Iterable[Path] = ()) -> Non
             write_text(stem.with_suffix(".svg"), block.svg.decode())
             save_figure(block.figure, stem.with_suffix(".png"))
         else:
-            write_table(block.rows, stem.with_suffix(".csv"), inputs)
+            write_table(block.rows, stem.with_suffix(".csv"))
             write_text(stem.with_suffix(".md"), block.as_markdown() + "\n")
             write_text(stem.with_suffix(".tex"), block.as_latex() + "\n")

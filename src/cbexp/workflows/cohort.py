@@ -10,7 +10,7 @@ import pandas as pd
 
 from cbexp.errors import ConfigError
 from cbexp.files.atomic import write_text
-from cbexp.files.writing import write_table
+from cbexp.files.writing import output_folder, write_table
 from cbexp.report import clinical, page
 from cbexp.report.document import Block, Document, Plot
 from cbexp.report.views import View
@@ -91,7 +91,8 @@ def cohort_survival(
 
 def _save(title: str, table: pd.DataFrame, blocks: list[Block], source: Path, folder: Path) -> None:
     name = page.slug(title)
-    write_table(table, folder / f"{name}.csv", [source])
     document = Document(f"{title} by call", {"Cohort": source.name}, {"Results": blocks})
-    write_text(folder / f"{name}.html", page.as_html(document))
-    page.export(document, folder, [source])
+    with output_folder(folder, [source]) as scratch:
+        write_table(table, scratch / f"{name}.csv")
+        write_text(scratch / f"{name}.html", page.as_html(document))
+        page.export(document, scratch)
