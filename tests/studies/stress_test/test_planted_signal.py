@@ -27,7 +27,9 @@ def test_network_learns_the_stress_st_segment():
 
     cohort = simulate_cohort()[:70]
     labels = np.array([SimulatedRecord.parse(name).st_change < -0.09 for name in cohort["record"]])
-    features = PatientFeatures([], ["V6"], ["V6"], view="sequences", preprocessing="raw")
+    features = PatientFeatures(
+        [], ["V1", "V6"], ["V6"], vets_beats=True, view="sequences", preprocessing="raw"
+    )
     fitted, tested = (
         features.fit_transform(cohort[:50][["record"]]),
         features.transform(cohort[50:]),
@@ -44,3 +46,4 @@ def test_network_learns_the_stress_st_segment():
     assert at_high_risk.groupby(["phase", "segment"])["shap"].mean().idxmax() == ("stress", "ST")
     st_level = tables["aligned_beats"].query("ms == 100").groupby("set")["millivolts"].mean()
     assert st_level["ST raises risk"] < st_level["QRS lowers risk"] - 0.05
+    assert abs(tables["aligned_beats"].groupby("ms")["millivolts"].mean().idxmax()) <= 4

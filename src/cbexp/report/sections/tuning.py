@@ -14,7 +14,7 @@ from cbexp.report.document import Block, Plot
 from cbexp.report.results import Results
 from cbexp.report.views import View, figure
 
-_BOOKKEEPING = ["repeat", "fold", "trial", "pr_auc", "error"]
+_BOOKKEEPING = ["repeat", "fold", "trial", "stage", "pr_auc", "error"]
 _FINAL_FIT = 0
 
 
@@ -56,7 +56,7 @@ def _history(panel: Axes, trials: pd.DataFrame) -> None:
 def _chosen(trials: pd.DataFrame) -> dict[str, str]:
     final = trials[trials["fold"] == _FINAL_FIT]
     best = final.loc[final["pr_auc"].idxmax()]
-    settings = best.drop(_BOOKKEEPING).dropna()
+    settings = best.drop(_BOOKKEEPING, errors="ignore").dropna()
     return {
         "trials": str(len(final)),
         "failed": str(final["pr_auc"].isna().sum()),

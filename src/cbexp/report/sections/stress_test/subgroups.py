@@ -43,7 +43,9 @@ def subgroups(results: Results) -> Iterator[Block]:
         return
     listed = pd.DataFrame(rows).fillna("")
     listed = listed.iloc[np.argsort(pd.factorize(listed["subgroup"])[0], kind="stable")]
-    yield View(f"Subgroups: {' and '.join(dict.fromkeys(parts))}", listed, _NOTES)
+    where = " and ".join(dict.fromkeys(parts))
+    yield View(f"Subgroups, AUROC: {where}", listed.filter(regex="^(?!AUPRC)"), _NOTES)
+    yield View(f"Subgroups, AUPRC: {where}", listed.filter(regex="^(?!AUROC)"))
     for title, run, table in leaders_with(results, "subgroups"):
         if len(others := _others(table)):
             caption = "The model minus each other method, with 95% paired patient-level intervals."

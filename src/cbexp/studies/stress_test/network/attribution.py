@@ -13,7 +13,7 @@ from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork
 from cbexp.studies.stress_test.network.classifier import NetworkClassifier
 from cbexp.studies.stress_test.network.device import as_tensor, repeatable
 from cbexp.studies.stress_test.patients import Patients
-from cbexp.studies.stress_test.signal.beats import beat_interval, median_beat
+from cbexp.studies.stress_test.signal.beats import BEAT_OFFSETS, beat_interval, median_beat
 from cbexp.studies.stress_test.signal.delineation import (
     SEGMENTS,
     delineate,
@@ -120,17 +120,24 @@ def _annotate(ecg: Ecg, sequence: int, shap: np.ndarray) -> pd.DataFrame:
     for number, lead in enumerate(leads):
         for phase, (start, end) in found.windows.items():
             peaks = found.peaks(phase)
-            waves = delineate(median_beat(lead, peaks), beat_interval(peaks))
+            typical = median_beat(lead, peaks)
+            waves = delineate(typical, beat_interval(peaks))
             inside = (taken >= round(start * RATE)) & (taken < round(end * RATE))
             segments = label_segments(len(lead), all_peaks, waves).take(taken[inside], mode="clip")
             columns = {
                 "millivolts": lead.take(taken[inside], mode="clip"),
                 "segment": np.take(SEGMENTS, segments),
-                "is_peak": np.isin(taken[inside], peaks),
+                "is_peak": np.isin(taken[inside], peaks + _own_peak(typical)),
                 "shap": shap[number, inside],
             }
             pieces.append(pd.DataFrame(columns).assign(lead=number, phase=phase))
     return pd.concat(pieces, ignore_index=True)
+
+
+def _own_peak(beat: np.ndarray) -> int:
+    """How far this lead's QRS peak lies from that of the lead on which the beats were found."""
+    near = np.abs(BEAT_OFFSETS) <= samples(50)
+    return int(BEAT_OFFSETS[near][np.abs(beat[near]).argmax()])
 
 
 def _beats(annotated: pd.DataFrame) -> Iterator[dict[str, object]]:
