@@ -260,7 +260,6 @@ def time_command(job: Job) -> Usage:
 def time_call(job: Job) -> Usage:
     with mock.patch.dict(os.environ, job.environment), metered() as usage:
         job.call()
-        get_reusable_executor().shutdown()  # Or its workers' time would count against a later job.
     return usage
 
 
@@ -280,6 +279,7 @@ def rows_of(name: str) -> Iterator[list[str]]:
         command = time_command(job) if job.words else None
         call = time_call(new_job(size)) if job.call else None
         yield [name, job.size, *figures(command), *figures(call)]
+    get_reusable_executor().shutdown()  # Or its workers' time would count against a later job.
 
 
 def main(prefixes: tuple[str, ...]) -> None:
