@@ -65,7 +65,7 @@ def sort_table(values: np.ndarray, labels: np.ndarray) -> Table:
         place.ravel()[order[block] + n_rows * columns] = np.arange(n_rows, dtype=np.uint32)
         cells = _bins(level[block], n_bins) * n_columns + columns
         cell[:, block] = cells.take(place[block] + n_rows * (columns - start)).T
-        divides = (np.diff(cells) == 0) & (np.diff(level[block]) != 0)
+        divides = (cells[:, 1:] == cells[:, :-1]) & (level[block, 1:] != level[block, :-1])
         divisible.ravel()[cells[:, 1:][divides]] = -1
     return Table(values, labels.astype(np.uint8), order, place, level, cell, divisible)
 
@@ -75,11 +75,11 @@ def _sort(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     n_columns, n_rows = columns.shape
     order = np.argsort(columns)
     rising = columns.take(order + n_rows * np.arange(n_columns)[:, None])
-    level = np.zeros(columns.shape, np.int64)
-    np.cumsum(rising[:, 1:] != rising[:, :-1], axis=1, out=level[:, 1:])
     # Two vectorised sorts are quicker than one stable sort. Narrow keys are quicker still.
-    keys = (level * n_rows + order).astype(np.int32 if n_rows**2 < 2**31 else np.int64)
-    return np.sort(keys) - level * n_rows, level
+    level = np.zeros(columns.shape, np.int32 if n_rows**2 < 2**31 else np.int64)
+    np.cumsum(rising[:, 1:] != rising[:, :-1], axis=1, dtype=level.dtype, out=level[:, 1:])
+    floors = level * n_rows
+    return np.sort(floors + order.astype(level.dtype)) - floors, level
 
 
 def _bins(level: np.ndarray, n_bins: int) -> np.ndarray:
