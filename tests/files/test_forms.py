@@ -223,7 +223,11 @@ TEXT_FORMS = {
 
 @pytest.mark.parametrize(
     ("reader", "form"),
-    [(reader, form) for reader in TABLES for form in TABLE_FORMS]
+    [
+        pytest.param(reader, form, marks=[pytest.mark.slow] * (reader == "labels and scores"))
+        for reader in TABLES
+        for form in TABLE_FORMS
+    ]
     + [(reader, form) for reader in TEXTS for form in TEXT_FORMS],
 )
 def test_a_file_gives_the_clean_result_or_a_message_with_the_cause(reader, form, request):

@@ -78,6 +78,11 @@ def test_patients_must_be_identified(tmp_path):
         load(tmp_path, TABLE.replace("patient", "case"))
 
 
+def test_patient_saved_once_as_a_decimal_is_still_one_patient(tmp_path):
+    table = "patient,id,label,age\n7,a,1,71\n7.0,b,0,48\n8,c,0,55\n9,d,1,66\n"
+    assert load(tmp_path, table).frame["patient"].tolist() == ["7", "7", "8", "9"]
+
+
 def test_unknown_column_is_a_feature_only_when_asked_for(tmp_path, caplog):
     table = edited(troponin=[1, 2, 3, 4], stenosis=[90, 0, 0, 70])
     assert "troponin" not in load(tmp_path, table).frame

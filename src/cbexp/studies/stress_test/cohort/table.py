@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import column_key, find_column, texts
+from cbexp.files.columns import column_key, find_column, spelled_alike, texts
 from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_table
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, KNOWN, MEASURES, WORDS
@@ -100,7 +100,7 @@ class PatientTable:
             return _measure(name, cells)
         if name not in KNOWN:
             return parse_numbers(cells)
-        text = texts(cells)
+        text = spelled_alike(cells)
         if name == "record":
             text = text.map(self._record_path, na_action="ignore").astype("str")
         return text, pd.Series(dtype="str")
