@@ -16,7 +16,7 @@ _PACKAGE = Path(__file__).parents[1]
 _COMPUTES_NOTHING = {"cli", "report", "tracking"}
 _LIBRARIES = (
     "lightgbm", "numba", "numpy", "optuna", "pandas", "scikit-learn", "scipy", "skops",
-    "stochtree", "torch", "xgboost", "xgboost-cpu",
+    "sleepecg", "stochtree", "torch", "wfdb", "xgboost", "xgboost-cpu",
 )  # fmt: skip
 
 

@@ -6,10 +6,10 @@ import hashlib
 import io
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-import scipy
 
 from cbexp.files.cache import cache_folder, writing_to_cache
 from cbexp.files.checksums import hash_file, read_sealed, write_sealed
@@ -18,7 +18,8 @@ from cbexp.files.checksums import hash_file, read_sealed, write_sealed
 @cache
 def _code_version() -> str:
     sources = sorted(Path(__file__).parent.glob("*.py"))
-    return repr([np.__version__, scipy.__version__, *map(hash_file, sources)])
+    libraries = ("numpy", "scipy", "sleepecg", "wfdb")
+    return repr([*map(version, libraries), *map(hash_file, sources)])
 
 
 def _path(key: object) -> Path:
