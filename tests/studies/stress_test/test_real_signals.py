@@ -22,8 +22,9 @@ ST_SAMPLES, PR_SAMPLES = range(45, 56), range(-34, -24)
 )
 def test_exercise_records_match_their_annotations(shared_data, name, peak_minute, st_change):
     path = str(shared_data / "stress_test" / "stdb" / str(name))
-    raw = wfdb.rdrecord(path, channels=[0]).p_signal[:, 0]
-    found, annotated = beats.find_beats(raw, 360), wfdb.rdann(path, "atr").sample / 360
+    raw = wfdb.read_record(path, layout="uniform").signals.values[:, 0]
+    found = beats.find_beats(raw, 360)
+    annotated = wfdb.read_annotations(f"{path}.atr").sample / 360
     nearest = np.abs(found[:, None] - annotated)
     assert (nearest.min(axis=0) < 0.075).mean() > 0.99
     assert (nearest.min(axis=1) < 0.075).mean() > 0.99
@@ -43,7 +44,7 @@ def test_exercise_records_match_their_annotations(shared_data, name, peak_minute
     # The reference values count from the annotations, which lie about 11 ms after the R peak.
     assert change(found) == pytest.approx(st_change, abs=0.05)
     surveyed = Survey({}, windows=windows, beats=found)
-    delineated = st_changes(lead, surveyed, 60, True)[GRID.index(("stress", "median", 20))]
+    delineated = st_changes(lead, surveyed, 60, True)[GRID.index(("stress", "median", 40))]
     assert delineated == pytest.approx(st_change, abs=0.05)
 
 

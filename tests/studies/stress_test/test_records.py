@@ -12,7 +12,7 @@ from cbexp.studies.stress_test.signal.st_depression import GRID
 from cbexp.studies.stress_test.signal.survey import Source, survey
 from cbexp.studies.stress_test.signal.views import Ecg
 
-pytest.importorskip("wfdb")
+wfdb = pytest.importorskip("wfdb")
 
 TEST = SimulatedRecord(seed=4, resting_rate=70, st_change=-0.2)
 V1, V6 = TEST.render(["V1", "V6"])
@@ -65,6 +65,9 @@ def test_leads_come_in_the_order_asked_for(write_record):
         ({"V6": NOISE[:5000]}, {}, "lead V6 shows no beats above its noise for 10 s"),
         ({"V6": NOISE[:5000].cumsum() / 10}, {}, "shows no beats"),
         ({"V6": HUM}, {}, "shows no beats"),
+        ({"V6": overwritten(AT_REST, 5, 10, HUM)}, {}, "shows no beats"),
+        ({"V6": overwritten(AT_REST, 3, 7, NOISE[:5000] / 25)}, {}, "shows no beats"),
+        ({"V6": np.arange(5000) // 250 % 2 + NOISE[:5000] / 25}, {}, "lead V6 is a square wave"),
     ],
 )
 def test_unusable_lead_is_reported(write_record, leads, options, expected):
@@ -81,6 +84,28 @@ def test_damaged_files_are_reported(write_record):
     Path(f"{reference}.hea").write_text("")
     assert "no valid WFDB header" in problem(reference)
     assert "cannot be read" in problem(f"{reference}-absent")
+
+
+def test_header_without_a_rate_or_a_lead_name_is_reported(write_record):
+    reference = write_record({"V6": AT_REST})
+    header = Path(f"{reference}.hea")
+    stated = header.read_text()
+    header.write_text(stated.replace(" 500 5000", ""))
+    assert "needs its rate and length" in problem(reference)
+    header.write_text(stated.partition(" 1000/mV")[0])
+    assert problem(reference) == "lead V6 is missing"
+
+
+def test_checksum_that_wfdb_wrote_finds_a_changed_sample(tmp_path):
+    wfdb.wrsamp("r", 500, ["mV"], ["V6"], AT_REST[:, None], fmt=["16"], write_dir=tmp_path)
+    assert problem(str(tmp_path / "r")) == ""
+    np.memmap(tmp_path / "r.dat", "<i2")[100] += 1
+    assert "lead V6 fails its header's checksum" in problem(str(tmp_path / "r"))
+
+
+def test_electrode_that_is_off_for_seconds_under_stress_is_reported(write_record):
+    reference = write_record({"V6": overwritten(V6, 300, 312, NOISE / 25)})
+    assert "no beats above its noise for 12 s in the stress" in problem(reference, resting=False)
 
 
 def test_oversized_record_is_refused_without_reading_it(write_record):

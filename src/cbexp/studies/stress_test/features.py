@@ -95,7 +95,7 @@ class PatientFeatures(Standardiser):
     preprocessing: str = "paper"
     backward: bool = False
     st_ms: int = 60
-    pr_is_window: bool = False
+    pr_is_window: bool = True
     scale_clinical: bool = True
     scale_scores: bool = True
     needs_cardiologist: bool = False

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import percentile_filter
 from scipy.signal import butter, sosfiltfilt
 
@@ -17,6 +18,7 @@ _PEAK_SEARCH_SECONDS = 0.05
 _QRS_REACH_SECONDS = 0.1
 _SNAP_SECONDS, _REFRACTORY_SECONDS = 0.16, 0.2
 _SECONDS_JUDGED = 60
+_QUIET_MILLIVOLTS = 0.005
 _LEAST_SLOPE_SHARE, _BEATS_COMPARED = 0.25, 15
 
 
@@ -33,7 +35,16 @@ def _middle_complexes(leads: np.ndarray, rate: float) -> np.ndarray:
 def clarity(leads: np.ndarray, rate: float) -> np.ndarray:
     """How many times each row's QRS complexes stand above the rest, in its middle minute."""
     floor, peaks = np.percentile(np.abs(_middle_complexes(leads, rate)), (50, 99), axis=1)
-    return peaks / (floor + 0.005)
+    return peaks / (floor + _QUIET_MILLIVOLTS)
+
+
+def running_clarity(lead: np.ndarray, rate: float, block: int, span: int) -> np.ndarray:
+    """The same for each run of `span` blocks of samples."""
+    quick = np.abs(sosfiltfilt(_qrs_band(rate), lead))[: len(lead) // block * block]
+    blocks = quick.reshape(-1, block)
+    peaks = sliding_window_view(blocks.max(axis=1), span).max(axis=1)
+    floor = np.median(sliding_window_view(blocks.mean(axis=1), span), axis=1)
+    return peaks / (floor + _QUIET_MILLIVOLTS)
 
 
 def likeness(leads: np.ndarray, beats: np.ndarray, rate: float) -> np.ndarray:

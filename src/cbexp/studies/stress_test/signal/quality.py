@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from cbexp.studies.stress_test.signal.beats import clarity, likeness
+from cbexp.studies.stress_test.signal.beats import clarity, likeness, running_clarity
 
 FLAT_SECONDS = 2
 _BLOCKS_A_SECOND = 4
@@ -16,6 +16,7 @@ _MAX_MILLIVOLTS = 20
 _MAX_MISSING_SHARE = 0.05
 _STRETCH_SECONDS = 30
 _CLARITY_OF_HUM, _CLARITY_OF_NOISE = 2, 7
+_LONGEST_PAUSE_SECONDS = 3
 _BEATS_TO_BE_SURE = 25
 _LEAST_LIKENESS = 0.3
 LIKENESS_OF_BEATS = 0.5
@@ -37,8 +38,27 @@ def level_problem(window: np.ndarray, rate: float) -> str | None:
         return f"has doubtful units: it swings by {np.median(swings):.0f} mV"
     if swings.max() > _MAX_MILLIVOLTS:
         return f"jumps by {swings.max():.0f} mV"
-    flat_blocks = np.count_nonzero(np.convolve(swings < _FLAT_MILLIVOLTS, np.ones(span)))
-    return f"is flat for {flat_blocks / _BLOCKS_A_SECOND:g} s" if flat_blocks else None
+    if flat := _seconds_covered(swings < _FLAT_MILLIVOLTS, span):
+        return f"is flat for {flat:g} s"
+    return "is a square wave" if _is_square_wave(window) else None
+
+
+def _seconds_covered(runs: np.ndarray, span: int) -> float:
+    return np.count_nonzero(np.convolve(runs, np.ones(span))) / _BLOCKS_A_SECOND
+
+
+def _is_square_wave(window: np.ndarray) -> bool:
+    """A calibration signal, or an amplifier that swings between its limits."""
+    low, high = np.nanpercentile(window, (2, 98))
+    shares = [np.mean(np.abs(window - level) < 0.05 * (high - low)) for level in (low, high)]
+    return min(shares) > 0.05 and sum(shares) > 0.9
+
+
+def _silent_seconds(window: np.ndarray, rate: float) -> float:
+    """For how long a lead shows faint noise or hum alone, as when its electrode comes off."""
+    span = _LONGEST_PAUSE_SECONDS * _BLOCKS_A_SECOND
+    clear = running_clarity(window, rate, round(rate / _BLOCKS_A_SECOND), span)
+    return _seconds_covered(clear < _CLARITY_OF_HUM, span)
 
 
 def noisy_seconds(windows: np.ndarray, beats: np.ndarray, rate: float) -> np.ndarray:
@@ -50,7 +70,7 @@ def noisy_seconds(windows: np.ndarray, beats: np.ndarray, rate: float) -> np.nda
         stretch = windows[:, round(start * rate) : round(end * rate)]
         own = beats[(beats >= start) & (beats < end)] - start
         seconds += (end - start) * _are_noise(stretch, own, rate)
-    return seconds
+    return np.maximum(seconds, [_silent_seconds(window, rate) for window in windows])
 
 
 def _are_noise(leads: np.ndarray, beats: np.ndarray, rate: float) -> np.ndarray:
