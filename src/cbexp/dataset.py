@@ -208,6 +208,7 @@ class Batch:
         details: Columns that the study adds to the output.
         notes: Remarks on results, where there are any.
         no_low_call: For results that must not get the low call, why not.
+        seen: Whether the model was trained on each result's subject, where ids alone do not tell.
     """
 
     given: pd.DataFrame
@@ -217,6 +218,7 @@ class Batch:
     details: pd.DataFrame | None = None
     notes: pd.Series | None = None
     no_low_call: pd.Series | None = None
+    seen: pd.Series | None = None
 
 
 class Study(Protocol):

@@ -62,7 +62,7 @@ class Scorer:
         parts = [
             verdicts,
             batch.details,
-            *([_about_rows(self.stored, batch.rows)] if self.stored else []),
+            *([_about_rows(self.stored, batch)] if self.stored else []),
             *(extra(batch, scores) for extra in self.extras),
         ]
         index = batch.given.index
@@ -135,18 +135,20 @@ def _published(name: str) -> Scorer:
     )
 
 
-def _about_rows(stored: StoredModel, rows: pd.DataFrame) -> pd.DataFrame:
+def _about_rows(stored: StoredModel, batch: Batch) -> pd.DataFrame:
     """How many features each row lacks, and whether the model has seen its label."""
-    features = {name for group in stored.about["features"].values() for name in group}
+    rows, features = batch.rows, set(request_to(stored, None, {}).features)
     read = [name for name in stored.model.inputs if name in features]
     ids = rows["id"] if "id" in rows else pd.Series(index=rows.index, dtype="str")
     out_of_fold = stored.training.groupby("id")["score"].first()
     # An export does not say who its patients were.
-    unknown = ids.isna() | out_of_fold.empty
+    seen = ids.isin(out_of_fold.index).astype("boolean").mask(ids.isna() | out_of_fold.empty)
+    if batch.seen is not None:
+        seen = batch.seen[rows.index].fillna(seen)
     return pd.DataFrame(
         {
             "imputed": rows[read].isna().sum(axis="columns").astype("Int64"),
-            "in_training": ids.isin(out_of_fold.index).astype("boolean").mask(unknown),
+            "in_training": seen,
             "out_of_fold_score": out_of_fold.reindex(ids).to_numpy(dtype="float64"),
         }
     )

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import cbexp
 from cbexp.config import expand
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.stress_test import study
@@ -119,6 +120,52 @@ def test_external_cohort_may_reuse_patient_numbers(tmp_path):
     (tmp_path / "other.csv").write_text(TABLE)
     external = load(tmp_path, TABLE, "grouping.external=other.csv").part("external")
     assert external["id"].tolist() == [f"external/{name}" for name in "abcd"]
+
+
+def test_external_cohort_needs_every_trained_variable(tmp_path):
+    (tmp_path / "other.csv").write_text(TABLE.replace(",age,", ",age_years,"))
+    with pytest.raises(InputError, match=r"other.csv has no column 'age'.*age_years"):
+        load(tmp_path, TABLE, "grouping.external=other.csv")
+
+
+def test_external_cohort_keeps_phase_marks_of_its_own(tmp_path):
+    (tmp_path / "other.csv").write_text(edited(stress_end=400))
+    dataset = load(tmp_path, TABLE, "grouping.external=other.csv")
+    assert dataset.part("external")["stress_end"].tolist() == [400] * 4
+    assert "stress_end" in dataset.input_columns
+
+
+def test_collaborative_model_needs_estimates_in_every_part(tmp_path):
+    (tmp_path / "other.csv").write_text(edited(cardiologist_percent=None))
+    (cell,) = expand(["experiment=carpe_collaborative"])
+    with pytest.raises(InputError, match="no patient in the part 'external'"):
+        study.transformer(load(tmp_path, TABLE, "grouping.external=other.csv"), cell.values)
+
+
+@pytest.mark.parametrize("setting", ["matched_prevalence=24.5", "resamples=0"])
+def test_evaluation_setting_out_of_range_is_refused(tmp_path, setting):
+    with pytest.raises(ConfigError, match="must be from"):
+        load(tmp_path, TABLE, f"grouping.evaluation.{setting}")
+
+
+def test_predict_knows_a_training_patient_by_patient_and_not_by_anothers_test(project):
+    number = np.arange(40)
+    table = pd.DataFrame({"id": number, "patient": 20 + number, "label": number % 2})
+    table.assign(age=30 + number).to_csv("cohort.csv", index=False)
+    quick = ("algorithm=carpe/logistic", "search.trials=1", "compute.workers=1")
+    (run,) = cbexp.run("experiment=carpe_clinical", "grouping.path=cohort.csv", *quick)["run_id"]
+
+    by_patient = cbexp.predict(pd.DataFrame({"patient": [5, 25], "age": 50}), run)
+    assert by_patient["in_training"].tolist() == [False, True]
+    assert by_patient["out_of_fold_score"].isna().all()
+    by_test = cbexp.predict(pd.DataFrame({"id": [5, 99], "patient": 25, "age": 50}), run)
+    assert by_test["in_training"].tolist() == [True, True]
+    assert by_test["out_of_fold_score"].notna().tolist() == [True, False]
+
+
+def test_planted_probability_is_calibrated():
+    rows = simulate_cohort(scale=30).query("planted < 0.15")
+    assert rows["label"].mean() == pytest.approx(rows["planted"].mean(), abs=0.01)
 
 
 def test_ecg_algorithm_needs_records(tmp_path):

@@ -166,3 +166,5 @@ def test_clinical_grids_on_the_uci_sites(project, shared_data):
     assert len(runs) == 4
     sites = logged_table(runs.loc["carpe/logistic", "run_id"], "sites.csv")
     assert sites["roc_auc"].mean() == pytest.approx(0.635, abs=0.02)
+    everyone = logged_table(runs.loc["carpe/logistic", "run_id"], "subgroups.csv").iloc[0]
+    assert everyone["value"] == pytest.approx(runs.loc["carpe/logistic", "cv.roc_auc"])

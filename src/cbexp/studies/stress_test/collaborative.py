@@ -12,7 +12,6 @@ from sklearn.linear_model import LogisticRegression
 
 from cbexp.algorithms.protocol import raw_scores
 from cbexp.algorithms.state import State, StoredAttributes
-from cbexp.errors import InputError
 from cbexp.studies.stress_test.patients import Patients
 
 PARTS = ("network", "forest", "cardiologist")
@@ -44,8 +43,6 @@ class CollaborativeClassifier(StoredAttributes, ClassifierMixin, BaseEstimator):
 
     def fit(self, patients: Patients, labels: np.ndarray) -> Self:
         labels = np.asarray(labels)
-        if np.isnan(patients.cardiologist).all():
-            raise InputError("The collaborative model needs the column 'cardiologist_percent'.")
         self.classes_ = np.array([0, 1])
         self.usual_estimate_ = float(np.nanmedian(patients.cardiologist))
         self.networks_, self.forests_ = [], []

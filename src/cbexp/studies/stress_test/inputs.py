@@ -23,9 +23,8 @@ def read_inputs(request: Request) -> Iterator[Batch]:
     # Phase marks count where they are given, whether or not the training cohort had any.
     read = list(dict.fromkeys([*request.inputs, *(MARKS if "record" in request.inputs else ())]))
     rows, faults = table.parse(["id", "patient", *read])
-    if "id" not in rows and "patient" in rows:
-        rows["id"] = rows["patient"]
-    rows = rows.reindex(columns=[*read, *rows.columns.intersection(["id"])])
+    ids, seen = _among_training(rows, request.training)
+    rows = rows.reindex(columns=read).assign(id=ids)
     reasons = pd.concat(["faulty value: " + faults, *_gaps(rows, request.transformer)])
     reasons = reasons[~reasons.index.duplicated()]
     numbers = table.cells.index
@@ -34,7 +33,20 @@ def read_inputs(request: Request) -> Iterator[Batch]:
         numbers=numbers,
         rows=rows.reset_index(drop=True)[~numbers.isin(reasons.index)],
         reasons=reasons.set_axis(numbers.get_indexer(reasons.index)),
+        seen=seen.reset_index(drop=True),
     )
+
+
+def _among_training(rows: pd.DataFrame, training: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Each row's id as the training table has it, and whether the model has seen its patient."""
+    given = rows.reindex(columns=["id", "patient"]).astype("str")
+    trained = training.reindex(columns=["id", "patient"]).dropna().drop_duplicates("id")
+    ids = given["id" if "id" in rows else "patient"]
+    # Tests and patients may be numbered alike, so an id counts only for its own patient.
+    owners = ids.map(trained.set_index("id")["patient"])
+    is_anothers = owners.notna() & given["patient"].notna() & (owners != given["patient"])
+    known = given["patient"].isin(trained["patient"]).astype("boolean")
+    return ids.mask(is_anothers), known.mask(given["patient"].isna() | trained.empty)
 
 
 def read_rows(request: Request, table: pd.DataFrame) -> Batch:

@@ -7,20 +7,25 @@ from collections.abc import Iterator
 import pandas as pd
 
 from cbexp.dataset import Batch, Config, Dataset, Evaluation, Request, Transformer
+from cbexp.errors import InputError
 from cbexp.model.chain import Model
 from cbexp.studies.stress_test import inputs
-from cbexp.studies.stress_test.cohort.columns import ECG_GROUP
+from cbexp.studies.stress_test.cohort.columns import ECG_GROUP, ESTIMATE
 from cbexp.studies.stress_test.cohort.dataset import load_cohort
 from cbexp.studies.stress_test.evaluation import diagnostics, tables
+from cbexp.studies.stress_test.evaluation.settings import check_settings
 from cbexp.studies.stress_test.features import PatientFeatures
 
 
 def load(config: Config) -> Dataset:
+    check_settings(config["grouping"])
     return load_cohort(config)
 
 
 def transformer(dataset: Dataset, config: Config) -> Transformer:
     grouping, kept_leads = config["grouping"], dataset.features.get(ECG_GROUP, ())
+    if (config["algorithm"].get("transformer") or {}).get("needs_cardiologist"):
+        _require_estimates(dataset)
     return PatientFeatures(
         features=[name for name in dataset.feature_names if name not in kept_leads],
         leads=grouping["leads"] if "record" in dataset.context else [],
@@ -28,6 +33,15 @@ def transformer(dataset: Dataset, config: Config) -> Transformer:
         resting=grouping["resting"],
         vets_beats=True,
     )
+
+
+def _require_estimates(dataset: Dataset) -> None:
+    for part, rows in dataset.frame.groupby("part", sort=False):
+        if ESTIMATE not in rows or rows[ESTIMATE].isna().all():
+            raise InputError(
+                f"The collaborative model needs the column '{ESTIMATE}', and no patient in the "
+                f"part '{part}' of {dataset.name} has it. Leave those out, or use another model."
+            )
 
 
 def diagnose(

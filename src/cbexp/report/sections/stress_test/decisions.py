@@ -85,7 +85,8 @@ def training_against_test(results: Results) -> Iterator[Block]:
         panel.set_box_aspect(1)
         panel.legend(loc="lower right")
     caption = (
-        "A wide gap between the training patients and the rest is overfitting. AUROC in brackets."
+        "A wide gap between the training patients and the rest is overfitting. Brackets hold "
+        "the AUROC of all patients pooled, whatever their site."
     )
     yield Plot("Training against test", plot, caption)
 

@@ -34,7 +34,9 @@ _NOTES = [
 def subgroups(results: Results) -> Iterator[Block]:
     rows, parts = [], []
     for title, _, table in candidates_with(results, "subgroups"):
-        parts.append(part_title(table["part"].iloc[0]).lower())
+        first = table.iloc[0]
+        inside = ", within sites" if first.get("within_sites") else ""
+        parts.append(part_title(first["part"]).lower() + inside)
         rows += [_row(title, MODEL, own) for _, own in table.groupby("subgroup", sort=False)]
     for _, run, table in leaders_with(results, "subgroups"):
         for (_, method), own in _others(table).groupby(["subgroup", "method"], sort=False):

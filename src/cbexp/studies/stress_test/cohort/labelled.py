@@ -9,10 +9,11 @@ import pandas as pd
 
 from cbexp.dataset import TRAIN, Config
 from cbexp.errors import InputError
-from cbexp.studies.stress_test.cohort.columns import FLAGS, MEASURES, TEXTS
+from cbexp.studies.stress_test.cohort.columns import CLINICAL, FLAGS, MARKS, MEASURES, TEXTS
 from cbexp.studies.stress_test.cohort.parts import assign_parts
 from cbexp.studies.stress_test.cohort.screening import report_exclusions, screen_cohort
 from cbexp.studies.stress_test.cohort.table import PatientTable
+from cbexp.studies.stress_test.risk_scores import RISK_FACTORS
 from cbexp.studies.tabular.labels import UNCERTAIN, read_labels
 from cbexp.studies.tabular.leaks import is_identifier, leak
 from cbexp.studies.tabular.splits import repeats_training
@@ -45,7 +46,8 @@ def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFram
     report_exclusions(table.path, rows)
     others = _fair_features(table.path, rows[(parts == TRAIN) & (rows["problem"] == "")], others)
     if grouping["external"]:
-        rows = pd.concat([rows, _external(grouping, others, rows.columns)])
+        variables = [*CLINICAL, *(RISK_FACTORS if with_other_columns else ()), *others]
+        rows = pd.concat([rows, _external(grouping, rows, variables, others)])
     return rows.reset_index(drop=True), others
 
 
@@ -57,14 +59,17 @@ def _open(path: str, grouping: Config) -> PatientTable:
     return table
 
 
-def _external(grouping: Config, others: list[str], columns: pd.Index) -> pd.DataFrame:
+def _external(
+    grouping: Config, internal: pd.DataFrame, variables: list[str], others: list[str]
+) -> pd.DataFrame:
     table = _open(grouping["external"], grouping)
-    table.require(*columns.intersection(["record"]))
+    table.require(*internal.dropna(axis=1, how="all").columns.intersection(["record", *variables]))
     rows = _checked_rows(table, others, grouping).assign(part=EXTERNAL)
     report_exclusions(table.path, rows)
     # Another hospital numbers its patients in its own way.
     rows[["id", "patient"]] = f"{EXTERNAL}/" + rows[["id", "patient"]]
-    return rows.reindex(columns=columns)
+    marks = rows.columns.intersection(MARKS)
+    return rows.reindex(columns=internal.columns.union(marks, sort=False))
 
 
 def _checked_rows(table: PatientTable, others: list[str], grouping: Config) -> pd.DataFrame:

@@ -59,13 +59,19 @@ def simulate_cohort(seed: int = 0, scale: float = 1.0, shuffled: bool = False) -
         part=part,
         record=[record.reference for record in records],
         cardiologist_percent=(100 * expit(judgement)).round(),
-        planted=expit(visible),
+        planted=_over_hidden_part(visible),
         summed_rest_score=scar,
         summed_stress_score=scar + defect,
         stress_type=np.where(external, "exercise", stress_type),
         symptoms=np.take(_SYMPTOMS, np.digitize(rng.normal(-0.5 * hidden), (-0.8, 0, 0.5, 1.2))),
         angiography=(rng.random(size) < 0.08 + 0.4 * label).astype(float),
     )
+
+
+def _over_hidden_part(log_odds: pd.Series) -> np.ndarray:
+    """The probability of disease, averaged over what only the cardiologist sees."""
+    hidden, weights = np.polynomial.hermite_e.hermegauss(20)
+    return expit(log_odds.to_numpy()[:, None] + _HIDDEN_WEIGHT * hidden) @ weights / weights.sum()
 
 
 def _clinical_variables(rng: np.random.Generator, external: np.ndarray) -> pd.DataFrame:

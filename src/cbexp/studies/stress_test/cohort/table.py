@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import column_key, find_column, spelled_alike, texts
+from cbexp.files.columns import column_key, find_column, listing, spelled_alike, texts
 from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import read_table
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, KNOWN, MEASURES, WORDS
@@ -68,7 +68,7 @@ class PatientTable:
                 absent = self.cells.drop(columns=list(self.columns.values()))
                 raise InputError(
                     f"{self.path} has no column '{self._written_as(name)}'. The columns "
-                    f"that were not recognised are: {', '.join(absent.columns[:12]) or 'none'}."
+                    f"that were not recognised are: {listing(absent) or 'none'}."
                 )
 
     def parse(self, names: Sequence[str]) -> tuple[pd.DataFrame, pd.Series]:

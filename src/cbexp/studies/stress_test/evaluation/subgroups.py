@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
+from cbexp.stats import within
 from cbexp.stats.bootstrap import bootstrap_interval
-from cbexp.stats.metrics import pr_auc, roc_auc
 
 MODEL = "score"
-_METRICS = {"roc_auc": roc_auc, "pr_auc": pr_auc}
+_METRICS = {"roc_auc": within.roc_auc, "pr_auc": within.pr_auc}
 # Ten subgroups, times three models against the cardiologist or one against the network.
 _BONFERRONI = {"cardiologist": 30, "network": 10}
 _STAR_LEVELS = (0.05, 0.01, 0.001)
@@ -46,7 +46,11 @@ def kolmogorov_smirnov(ours: np.ndarray, theirs: np.ndarray) -> float:
 
 
 def subgroup_table(
-    scored: pd.DataFrame, methods: Sequence[str], resamples: int = 25, seed: int = 0
+    scored: pd.DataFrame,
+    methods: Sequence[str],
+    resamples: int = 25,
+    seed: int = 0,
+    within_sites: bool = False,
 ) -> pd.DataFrame:
     """Each method's AUROC and AUPRC in each subgroup, and how far the model leads it.
 
@@ -58,23 +62,34 @@ def subgroup_table(
     rows = []
     for (subgroup, members), method in product(subgroups(scored), methods):
         both = members[members[method].notna()]
-        if both["label"].nunique() == 2:
+        sites = both["site"] if within_sites else np.zeros(len(both))
+        if groups := within.mixed_groups(both["label"].to_numpy(), sites):
             about = {"subgroup": subgroup, "method": method, "n": len(both)}
-            about["prevalence"] = both["label"].mean()
-            rows += [about | _compare(both, method, name, resamples, seed) for name in _METRICS]
+            about |= {"prevalence": both["label"].mean(), "within_sites": within_sites}
+            rows += [
+                about | _compare(both, groups, method, name, resamples, seed) for name in _METRICS
+            ]
     return pd.DataFrame(rows)
 
 
 def _compare(
-    scored: pd.DataFrame, method: str, metric: str, resamples: int, seed: int
+    scored: pd.DataFrame,
+    groups: list[np.ndarray],
+    method: str,
+    metric: str,
+    resamples: int,
+    seed: int,
 ) -> dict[str, object]:
-    measure = _METRICS[metric]
     labels, ours, theirs = (scored[name].to_numpy(float) for name in ("label", MODEL, method))
+
+    def measure(scores: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        return _METRICS[metric](labels, scores, groups, weights)
+
     patient = pd.factorize(scored["patient"])[0]
     ever_positive = np.bincount(patient, labels) > 0
     draws = _draw_patients(ever_positive, resamples, seed)[:, patient]
-    resampled = measure(labels, theirs, draws)
-    row: dict[str, object] = {"metric": metric, "value": measure(labels, theirs)}
+    resampled = measure(theirs, draws)
+    row: dict[str, object] = {"metric": metric, "value": measure(theirs)}
     enough = np.bincount(ever_positive, minlength=2).min() >= MIN_OF_EACH_CLASS
     row |= {"mean": resampled.mean(), "std": resampled.std(ddof=1) if enough else np.nan}
     if method == MODEL:
@@ -82,11 +97,11 @@ def _compare(
 
     def lead(weights: np.ndarray) -> np.ndarray:
         by_row = weights[..., patient]
-        return measure(labels, ours, by_row) - measure(labels, theirs, by_row)
+        return measure(ours, by_row) - measure(theirs, by_row)
 
     p_value = low = high = np.nan
     if enough:
-        p_value = kolmogorov_smirnov(measure(labels, ours, draws), resampled)
+        p_value = kolmogorov_smirnov(measure(ours, draws), resampled)
         low, high = bootstrap_interval(lead, ever_positive, seed=seed)
     if np.isclose(low, high):  # Two perfect rankings stay perfect in every resample.
         low = high = np.nan

@@ -28,6 +28,10 @@ def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Eva
     described = [*CLINICAL, *RISK_FACTORS, ESTIMATE, "label"]
     frame = dataset.frame[dataset.frame["id"].isin(once["id"])]
 
+    # As in the engine's own metrics, telling sites apart then earns nothing.
+    within_sites = tested == _CV and config["split"].get("group") == "site"
+    by_subgroup = subgroup_table(parts[tested], methods, settings["resamples"], seed, within_sites)
+
     by_part = {
         "roc": {part: decisions.roc_table(rows, methods) for part, rows in parts.items()},
         "calibration": {
@@ -35,7 +39,7 @@ def evaluate(dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Eva
             for part, rows in parts.items()
         },
         "rule_out": {part: decisions.rule_out_table(rows, methods) for part, rows in parts.items()},
-        "subgroups": {tested: subgroup_table(parts[tested], methods, settings["resamples"], seed)},
+        "subgroups": {tested: by_subgroup},
         "interaction": {tested: interaction_table(parts[tested])},
         "external": {
             part: cohorts.matched_table(rows, methods, prevalence, settings["resamples"])
