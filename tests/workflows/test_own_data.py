@@ -5,11 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
 from support import TINY, clinic, loaded, logged_table, mlflow_model
 
 import cbexp
+from cbexp.algorithms.protocol import may_hold_training_rows
 from cbexp.errors import ConfigError, InputError, StoreError
+from cbexp.studies.tabular.accounting import LeftOut
 
 CUSTOM = ("grouping=custom", "grouping.path=clinic.csv", "grouping.label=outcome", *TINY)
 
@@ -73,6 +77,23 @@ def test_an_export_holds_no_patient(project, cli):
     assert "--with-training-rows" in err
     assert cli("export", runs[1], "-o", "neighbours", "--with-training-rows")[0] == 0
     assert cbexp.predict(patients, "neighbours")["in_training"].sum() > 50
+
+
+def test_an_export_drops_a_note_that_lists_patients(project, monkeypatch):
+    note = {"rows": "Rows left out of clinic.csv: 1 with a missing label (Patient7)."}
+    monkeypatch.setattr(LeftOut, "report", lambda _: note)
+    clinic(90).to_csv("clinic.csv", index=False)
+    (run,) = cbexp.run(*CUSTOM, "algorithm=elastic_net")["run_id"]
+    assert "Patient7" in cbexp.model_card(run)
+    folder = cbexp.export(run, "plain")
+    for name in ("about.json", "MODEL_CARD.md"):
+        assert "Patient7" not in (folder / name).read_text()
+    assert cbexp.load_model(folder).about["run_id"] == run
+
+
+def test_an_unknown_estimator_may_hold_training_rows():
+    assert may_hold_training_rows(BaggingClassifier(KNeighborsClassifier()))
+    assert not may_hold_training_rows(RandomForestClassifier())
 
 
 def test_a_categorys_indicators_are_shuffled_as_one(project):

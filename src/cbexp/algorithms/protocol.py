@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn.base import clone
 
 Params = Mapping[str, Any]
+_KNOWN_MODULES = ("cbexp.", "sklearn.linear_model.", "sklearn.tree.", "sklearn.ensemble._forest")
 
 
 class PreparedFold(Protocol):
@@ -31,12 +32,12 @@ def raw_scores(estimator: Any, features: Any) -> np.ndarray:
     return expit(np.asarray(estimator.decision_function(features), dtype=np.float64))
 
 
-def holds_training_rows(estimator: Any) -> bool:
-    """Whether a fitted estimator, or a member of it, keeps rows as neighbours or kernels do."""
-    # The last two are how scikit-learn's such estimators show it.
-    signs = ("keeps_rows", "support_vectors_", "n_samples_fit_")
+def may_hold_training_rows(estimator: Any) -> bool:
+    """False only for a fitted estimator that is known to keep no rows, as neighbours would."""
+    if not type(estimator).__module__.startswith(_KNOWN_MODULES):
+        return True
     members = getattr(estimator, "members_", ())
-    return any(hasattr(estimator, sign) for sign in signs) or any(map(holds_training_rows, members))
+    return hasattr(estimator, "keeps_rows") or any(map(may_hold_training_rows, members))
 
 
 @dataclass(frozen=True)

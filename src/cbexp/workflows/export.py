@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import shutil
 from pathlib import Path
 
 import pandas as pd
 
-from cbexp.algorithms.protocol import holds_training_rows
+from cbexp.algorithms.protocol import may_hold_training_rows
 from cbexp.errors import ConfigError, InputError
 from cbexp.files.atomic import atomic_path
 from cbexp.files.checksums import write_checksums
@@ -20,6 +21,8 @@ from cbexp.workflows.predict import Prediction
 logger = logging.getLogger(__name__)
 
 CARD, SCORES = "MODEL_CARD.md", "scores.tsv.gz"
+_ROWS_NOTE = "Rows left out of"
+"""Begins a note that, in some stored models, lists ids."""
 
 
 def export(model: str, output: str | Path, *, with_training_rows: bool = False) -> Path:
@@ -41,10 +44,11 @@ def export(model: str, output: str | Path, *, with_training_rows: bool = False) 
         for name in (ABOUT, CHAIN, TRAINING):
             shutil.copyfile(folder / name, partial / name)
         # An alias may move meanwhile, so all else is read from the version that was found.
-        stored = load_model(version or model)
+        stored, card = load_model(version or model), model_card(version or model)
         if _is_about_people(stored) and not with_training_rows:
             _leave_people_out(stored, partial)
-        (partial / CARD).write_text(model_card(version or model), encoding="utf-8")
+            card = "".join(line for line in card.splitlines(True) if _ROWS_NOTE not in line)
+        (partial / CARD).write_text(card, encoding="utf-8")
         _write_scores(stored, partial / SCORES)
         write_checksums(partial)
     return output
@@ -57,13 +61,16 @@ def _is_about_people(stored: StoredModel) -> bool:
 
 
 def _leave_people_out(stored: StoredModel, folder: Path) -> None:
-    if holds_training_rows(stored.model.estimator):
+    if may_hold_training_rows(stored.model.estimator):
         raise ConfigError(
-            f"A {stored.about['algorithm']} model holds the values of the rows that it was trained "
-            "on. If you may share those, add --with-training-rows."
+            f"A {stored.about['algorithm']} model may hold the values of the rows that it was "
+            "trained on. If you may share those, add --with-training-rows."
         )
     # Packed afresh, it is checked by invented rows, whichever release stored it.
     (folder / CHAIN).write_bytes(pack_model(stored.model, pd.DataFrame()))
+    about = stored.about | {"notes": dict(stored.about["notes"])}
+    about["notes"].pop("rows", None)
+    (folder / ABOUT).write_text(json.dumps(about, indent=2), encoding="utf-8")
     outcomes = stored.training[["label", "part", "score"]].sort_values(["label", "score"])
     outcomes.assign(id=pd.Series(dtype="str")).to_parquet(folder / TRAINING, index=False)
 
