@@ -15,6 +15,7 @@ import cbexp
 from cbexp.errors import StoreError
 from cbexp.search import schedule
 from cbexp.tracking.artifacts import Artifacts
+from cbexp.tracking.location import store_location
 from cbexp.tracking.store import open_store
 
 SWEEP = [*SIMULATED, "algorithm=knn", "seed=1,2"]
@@ -160,6 +161,11 @@ def test_reading_needs_no_lock_and_writing_says_where_it_cannot(table, cli):
 def test_a_tracking_uri_that_names_no_store_is_refused(monkeypatch, cli, uri):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     assert "must name a server" in cli("compare")[2]
+
+
+def test_a_database_on_a_socket_is_a_server(monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "postgresql:///mlflow?host=/run/postgresql")
+    assert store_location().database is None
 
 
 def test_the_ui_says_when_its_port_is_taken(project, cli):

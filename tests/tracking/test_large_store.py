@@ -28,6 +28,7 @@ def add_sweep(store, n_cells, launched):
         cells.append(client.create_run(experiment, start_time=1, tags=tags).info.run_id)
         metrics = [Metric("cv.pr_auc", 1 / (position + 3), 0, 0)]
         client.log_batch(cells[-1], metrics, [Param("seed", str(position % 2))])
+        client.set_terminated(cells[-1])
     return sweep, cells
 
 
@@ -41,7 +42,7 @@ def test_a_bulk_read_and_mlflows_pages_give_the_same_runs(store):
     assert [run.run_id for run in store.cells(store.get(sweep))] == cells
     for params, count in (({}, 17), ({"seed": "1"}, 9)):
         runs = store.having({PARENT: sweep}, params)
-        assert len(runs) == count
+        assert len({run.metrics["cv.pr_auc"] for run in runs}) == count
         assert runs == as_a_server.having({PARENT: sweep}, params)
     # Among 17 ids, two begin with the same hexadecimal digit.
     digits = [cell[0] for cell in cells]

@@ -11,6 +11,8 @@ from support import SIMULATED, TINY, free_port, logged_table, serving, wait_unti
 
 import cbexp
 from cbexp.errors import StoreError
+from cbexp.tracking.lease import lease
+from cbexp.tracking.liveness import CLAIM
 from cbexp.tracking.registry import Registry
 from cbexp.tracking.store import open_store
 from cbexp.tracking.ui import server_command
@@ -96,6 +98,12 @@ def test_sweeps_and_promotions_work_through_a_real_server(project, monkeypatch):
                 return holders.pop() + len(holders)
 
         assert list(ThreadPoolExecutor(3).map(hold, range(3))) == [1, 1, 1]
+
+        # A holder whose lease has lapsed leaves its successor's alone.
+        with open_store() as store:
+            with lease(store.client, "lapsed"):
+                store.client.set_registered_model_tag("lapsed", CLAIM, "a successor's")
+            assert store.client.search_registered_models("name = 'lapsed'")
 
         # An outage leaves the lease behind, in the name of a process that lives on.
         with pytest.raises(StoreError), open_store() as store, Registry(store).exclusive():

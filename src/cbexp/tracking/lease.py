@@ -30,7 +30,8 @@ def lease(client: MlflowClient, name: str) -> Iterator[None]:
             can_release = not is_outage(error)
             raise
         finally:
-            if can_release:
+            # A lease that has lapsed may be another's by now.
+            if can_release and _is_held_by(owner, _holder(client, name)):
                 client.delete_registered_model(name)
 
 
@@ -45,7 +46,7 @@ def _acquire(client: MlflowClient, name: str, owner: dict[str, str]) -> None:
                 raise
         if not (holder := _holder(client, name)):
             continue
-        if holder.get(liveness.CLAIM) == owner[liveness.CLAIM]:
+        if _is_held_by(owner, holder):
             return  # The server's answer was lost, and the request repeated.
         if liveness.is_silent(holder) or not liveness.is_alive(holder):
             _evict(client, name, holder)
@@ -58,6 +59,10 @@ def _acquire(client: MlflowClient, name: str, owner: dict[str, str]) -> None:
 def _holder(client: MlflowClient, name: str) -> dict[str, str] | None:
     found = client.search_registered_models(f"name = '{name}'")
     return found[0].tags if found else None
+
+
+def _is_held_by(owner: dict[str, str], holder: dict[str, str] | None) -> bool:
+    return holder is not None and holder.get(liveness.CLAIM) == owner[liveness.CLAIM]
 
 
 def _evict(client: MlflowClient, name: str, holder: dict[str, str]) -> None:

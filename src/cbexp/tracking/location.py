@@ -45,7 +45,7 @@ def sqlite_uri(database: Path) -> str:
 
 def store_location() -> Location:
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlruns/mlflow.db"
-    if re.match(r"[\w+]+://[^/]|databricks", uri):
+    if re.match(r"(?!file:|sqlite:///)[\w+]+://.|databricks", uri):
         return Location(uri, None)
     database = Path(unquote(uri.removeprefix(_SQLITE))).resolve()
     if not uri.startswith(_SQLITE) or database.is_dir():

@@ -92,9 +92,9 @@ def _candidates(store: Store, prefix: str | None) -> tuple[list[RunRecord], dict
     if not record.has_ended:
         raise StoreError(unfinished(record))
     runs = ended_runs(store, record)
-    if len(runs) == 1:
-        if runs[0].status != FINISHED:
-            raise StoreError(f"Run {runs[0].run_id} failed, so it has no model.")
+    if len(runs) == 1 and runs[0].status != FINISHED:
+        raise StoreError(f"Run {runs[0].run_id} failed, so it has no model.")
+    if len(runs) == 1 and record.status == FINISHED:
         return runs, {}
     judged = [run for run in runs if "selection" in run.tags]
     if not judged:

@@ -21,9 +21,11 @@ class _Pyfunc:
     def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         batch = self._study.read_rows(self._request, model_input.reset_index(drop=True))
         results = self._scorer.verdicts(batch).set_axis(model_input.index)
-        # The server writes None as null, but NaN as it stands, which is not JSON.
-        reasons = results["reason"].fillna(results["note"]).astype(object)
-        return results[["score", "call"]].assign(reason=reasons.where(reasons.notna(), None))
+        scores, words = results["score"], results[["call"]].astype(object)
+        words["reason"] = results["reason"].fillna(results["note"]).astype(object)
+        # The server writes None and NA as null, but NaN as it stands, which is not JSON.
+        scores = scores.astype("Float64") if scores.hasnans else scores
+        return pd.concat([scores, words.where(words.notna(), None)], axis=1)
 
 
 def _load_pyfunc(data_path: str) -> _Pyfunc:

@@ -80,9 +80,12 @@ def test_mlflow_gives_no_score_to_a_variant_without_features(project):
     model = mlflow_model(run)
     inputs = rows[model.metadata.get_input_schema().input_names()].head(2).copy()
     inputs.iloc[0, 5:] = np.nan
-    results = model.predict(inputs)
-    assert results["reason"].tolist() == ["no features available", None]
-    np.testing.assert_allclose(results["score"], [np.nan, logged[1]])
+    schema = model.metadata.get_input_schema()
+    request = json.dumps(as_request(inputs))
+    answer = scoring_server.invocations(request, "application/json", model, schema)
+    refused, scored = json.loads(answer.response)["predictions"]
+    assert refused == {"score": None, "call": None, "reason": "no features available"}
+    assert (scored["score"], scored["reason"]) == (pytest.approx(logged[1]), None)
 
 
 def test_a_models_requirements_name_where_cbexp_came_from_and_not_an_index(project):
