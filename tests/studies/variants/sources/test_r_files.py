@@ -27,11 +27,6 @@ def test_a_table_comes_back_with_its_missing_values(tmp_path, version):
     assert_same_values(read_r_objects(tmp_path / "table.RData")["table"], TABLE)
 
 
-def test_another_compression_is_read_too(tmp_path):
-    rdata.write_rda(tmp_path / "table.RData", {"table": TABLE.head(2)}, compression="xz")
-    assert_same_values(read_r_objects(tmp_path / "table.RData")["table"], TABLE.head(2))
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("stem", ["cm_train", "2019_share_outcome_genetics"])
 def test_a_table_that_r_saved_is_what_rdata_reads(shared_data, stem):

@@ -14,23 +14,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import rdata
 from rdata.conversion import DEFAULT_CLASS_MAP, SimpleConverter
 from rdata.parser import DEFAULT_ALTREP_MAP, CharFlags, RObject, RObjectType
 from rdata.parser._xdr import ParserXDR
 
-_GZIP = b"\x1f\x8b"
 _HEADER_BYTES = len(b"RDX3\nX\n")
 _FLAGS_AND_LENGTH = struct.Struct(">ii")
 _LATIN_1 = CharFlags.LATIN1.value << 12
 
 
 def read_r_objects(path: Path) -> dict[str, Any]:
-    """The objects in the file, by name."""
-    content = path.read_bytes()
-    if not content.startswith(_GZIP):  # Not as R saves by default.
-        return rdata.read_rda(path)
-    body = memoryview(gzip.decompress(content))[_HEADER_BYTES:]
+    """The objects, by name, in a file that is gzipped as R saves it by default."""
+    body = memoryview(gzip.decompress(path.read_bytes()))[_HEADER_BYTES:]
     parser = _Parser(body, expand_altrep=True, altrep_constructor_dict=DEFAULT_ALTREP_MAP)
     return _Converter({**DEFAULT_CLASS_MAP, "factor": _factor}).convert(parser.parse_all())
 
