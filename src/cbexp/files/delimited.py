@@ -63,10 +63,13 @@ def _split(lines: Iterator[str], separator: str, above: int, path: Path) -> Iter
                 return
             if text.endswith(_END) or (separator == "\t" and _holds_rows(cells, text)):
                 raise _open_quote(path, number)
+            if "'" in text:
+                cells[:] = map(unescape_cell, cells)
+                text = "".join(cells)
             if text.strip():
                 if len(cells) > limits.MAX_COLUMNS:
                     limits.check_size(f"{path}, row {number},", columns=len(cells))
-                yield Record(number, list(map(unescape_cell, cells)) if "'" in text else cells)
+                yield Record(number, cells)
     except csv.Error as error:
         # No line is longer than the field limit, so only a cell of many lines reaches it.
         raise _open_quote(path, number + 1) from error

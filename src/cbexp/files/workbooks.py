@@ -23,6 +23,7 @@ from python_calamine import (
 
 from cbexp.errors import InputError
 from cbexp.files import limits
+from cbexp.files.columns import listing
 from cbexp.files.records import TITLE_ROWS, Record, count_expected
 
 logger = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ def _fitting_sheet(
     alike = [name for name, header in headers.items() if header == headers[best.name]]
     if len(alike) > 1 and best_fit[0]:
         raise InputError(
-            f"{path} has the same columns in the sheets {', '.join(alike[:10])}. Put all rows "
+            f"{path} has the same columns in the sheets {listing(alike)}. Put all rows "
             "into one sheet, or hide the sheets that are not to be read."
         )
     if len(headers) > 1:
