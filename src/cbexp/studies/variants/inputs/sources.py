@@ -97,9 +97,14 @@ def _is_list(lines: Iterable[Line]) -> bool:
     """Whether a variant comes before any header. A table's header may start with `#` too."""
     texts = (text for _, text in lines if not text.startswith("##"))
     for text in islice(texts, TITLE_ROWS):
-        if text[0] != "#" and (is_name(text) or re.fullmatch(r"rs\d+", text)):
+        cells = re.split("[\t,;|]", text)
+        is_header = not _HEADER_KEYS.isdisjoint(map(column_key, cells))
+        if text[0] == "#":
+            if is_header and len(cells) > 1:
+                break
+        elif is_name(text) or re.fullmatch(r"rs\d+", text):
             return True
-        if re.search("[\t,;|]", text) or (text[0] != "#" and column_key(text) in _HEADER_KEYS):
+        elif is_header or len(cells) > 1:
             break
     return False
 
