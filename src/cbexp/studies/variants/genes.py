@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+VERSION = r"\.[0-9]+$"
+"""Ends an accession."""
+
 
 @dataclass(frozen=True)
 class Gene:

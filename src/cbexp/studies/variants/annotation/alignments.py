@@ -15,7 +15,7 @@ from cbexp.errors import InputError
 from cbexp.files import limits
 from cbexp.files.text import read_lines
 from cbexp.studies.variants.annotation.species import HUMAN, SPECIES
-from cbexp.studies.variants.inputs.score_lists import VERSION
+from cbexp.studies.variants.genes import VERSION
 
 GAP = ord("-")
 # Name and assembly, then for an exon its number and the count of exons.

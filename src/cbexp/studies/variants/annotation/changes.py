@@ -11,8 +11,7 @@ from Bio.Data.IUPACData import protein_letters_3to1
 from cbexp.errors import InputError
 from cbexp.files.columns import codes, column_key, find_column, texts
 from cbexp.studies.tabular.roles import GENE_NAMES, PROTEIN_CHANGE_NAMES
-from cbexp.studies.variants.genes import GENES, MANE_SHIFTS
-from cbexp.studies.variants.inputs.score_lists import VERSION
+from cbexp.studies.variants.genes import GENES, MANE_SHIFTS, VERSION
 
 _RESIDUES = {
     spelling.upper(): letter
@@ -22,8 +21,10 @@ _RESIDUES = {
 _PROTEIN = r"(?:^|P\.)\(?(?P<old>[A-Z]{1,3})(?P<position>[0-9]{1,7})(?P<new>[A-Z]{1,3})\)?$"
 _CDNA = r"(?:^|C\.)(?P<base>[0-9]{1,8})(?P<old_base>[ACGT])>(?P<new_base>[ACGT])$"
 _ANNOVAR = r"^(?P<gene>[^:]+):(?P<transcript>[^:]+):[^:]+:(?P<cdna>[^:]+):(?P<protein>[^:]+)$"
-_PREFIX = r"^([^:(]+)[:(]"
-"""A base change's own transcript. Beside it, VEP copies dbNSFP's list of all the others."""
+_ACCESSION = r"(?!N[CG]_)(?:ENST|CCDS|UC[0-9]{3}|[A-Z0-9]+[_.])[\w.]+"
+_PREFIX = rf"(?i)(?:^|\()({_ACCESSION})(?:\(.*\)|\))?:"
+"""A base change's own transcript, as in `NM_1.2(G):c.5G>A` or `NG_3(NM_1):c.5G>A`."""
+_SEMICOLON = r";|\\x3b"
 _CDNA_NAMES = ("HGVSc", "HGVSc_VEP", "HGVSc_snpEff", "HGVSc_ANNOVAR", "cdna", "cdna_change")
 _TRANSCRIPT_NAMES = ("transcript", "transcript_id", "Ensembl_transcriptid", "refseq")
 _NAMED = ["gene", "transcript", "cdna", "protein"]
@@ -64,13 +65,12 @@ def _transcripts(names: pd.DataFrame, chosen: Mapping[str, str]) -> pd.Series:
     of_protein = {gene.protein: gene.transcript for gene in GENES.values()}
     # Where the paper's numbering is not the usual one, a bare name could mean either.
     usual = {symbol: gene.transcript for symbol, gene in GENES.items() if symbol not in MANE_SHIFTS}
+    genes = names["gene"].fillna(names["cdna"].str.extract("^([^:(]+):", expand=False))
     return (
-        names["cdna"]
-        .str.extract(_PREFIX, expand=False)
-        .mask(lambda prefix: prefix == names["gene"])
-        .fillna(names["transcript"])
+        names["transcript"]
+        .fillna(names["cdna"].str.extract(_PREFIX, expand=False))
         .fillna(names["protein"].str.extract(r"^(ENSP[0-9]+)", expand=False).map(of_protein))
-        .fillna(names["gene"].map({**usual, **chosen}))
+        .fillna(genes.map({**usual, **chosen}))
         .astype("str")
         .str.replace(VERSION, "", regex=True)
     )
@@ -81,7 +81,7 @@ def _annovar(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     symbols = None
     for column in table:
         if column_key(column).startswith("aachange") and "." in column:
-            listed = texts(table[column]).str.split("[,;]").explode().astype("str")
+            listed = texts(table[column]).str.split(f",|{_SEMICOLON}").explode().astype("str")
             entries = listed.str.extract(_ANNOVAR)
             if symbols is None:
                 symbols = entries["gene"].groupby(level=0).first()
@@ -98,7 +98,7 @@ def _by_columns(table: pd.DataFrame, source: Path | str) -> Iterator[pd.DataFram
         column = find_column(table, *spellings, source=source)
         if column is None:
             return None
-        values = codes(texts(table[column]).str.split(";").explode())
+        values = codes(texts(table[column]).str.split(_SEMICOLON).explode())
         places = values.groupby(level=0).cumcount()
         return values.set_axis(pd.MultiIndex.from_arrays([values.index, places]))
 
@@ -118,6 +118,10 @@ def _by_columns(table: pd.DataFrame, source: Path | str) -> Iterator[pd.DataFram
         "canonical": listed("VEP_canonical"),
     }
     given = {name: _spread(v, protein.index) for name, v in others.items() if v is not None}
+    if (transcripts := others["transcript"]) is not None and "cdna" in given:
+        own = given["cdna"].str.extract(_PREFIX, expand=False)
+        foreign = _is_foreign(transcripts, protein.index) & own.notna()
+        given["transcript"] = given["transcript"].mask(foreign, own)
     entries = pd.DataFrame({"protein": protein, **given}).droplevel(1)
     if "canonical" in entries:
         yield entries[entries["canonical"] == "YES"]
@@ -128,3 +132,10 @@ def _spread(values: pd.Series, entries: pd.Index) -> pd.Series:
     """A row's single value stands for all its transcripts."""
     alone = values[values.groupby(level=0).transform("size") == 1].droplevel(1)
     return values.reindex(entries).fillna(alone.reindex(entries, level=0))
+
+
+def _is_foreign(transcripts: pd.Series, entries: pd.Index) -> pd.Series:
+    """Beside a change on one transcript, VEP copies dbNSFP's list of all of them."""
+    counts = transcripts.str.count("[,&]").add(1).groupby(level=0).sum()
+    rows = entries.get_level_values(0)
+    return pd.Series(counts[rows].to_numpy() > rows.value_counts()[rows].to_numpy(), entries)
