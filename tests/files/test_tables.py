@@ -148,7 +148,15 @@ def test_a_table_that_goes_on_in_another_sheet_is_refused():
     ("content", "expected"),
     [
         ("a;b\n0,5;7,594\n", 7.594),
-        ("a\tb\n0,5\t7,594\n", 7.594),
+        ("a\tb\n0,05\t7,594\n", 7.594),
+        ("AD\tb\n10,12\t7.594\n", 7.594),
+        ("a;b\n0,5;7.594\n1;2.604.690\n", 7594),
+        ("AD\tb\n10,12\t7,594\n", None),
+        ('drugs,b\n"1,3","7,594"\n', None),
+        ("a\tb\n0,5\t7.594\n1\t900\n", None),
+        ("a\tb\n0,05\t7.594\n", None),
+        ("a,b\n0.5,7.594\n1,1.234.567\n", None),
+        ("a;b\n0,5;7,594\n1;2,604,690\n", None),
         ("a;b\n0.5;7.594\n", 7.594),
         ("a\tb\tc\n0.5\t7.594\t12,25\n", 7.594),
         ("a;b\n0,5;7.594\n", None),
@@ -158,13 +166,17 @@ def test_a_table_that_goes_on_in_another_sheet_is_refused():
 def test_the_files_other_numbers_tell_a_fraction_from_thousands(content, expected):
     column = read_table(saved(content))["b"]
     if expected:
-        assert list(numbers(column, "f")) == [expected]
+        assert numbers(column, "f").iloc[0] == expected
     else:
         with pytest.raises(InputError, match="could be thousands or a fraction"):
             numbers(column, "f")
 
 
-@given(st.text('ab1,;\t"\n\r #.', max_size=40))
+def test_a_row_of_only_an_escaped_tab_is_blank():
+    assert read_table(saved("a,b\n'\t,\n1,2\n")).to_dict() == {"a": {3: "1"}, "b": {3: "2"}}
+
+
+@given(st.text("ab1,;\t\"'\n\r #.", max_size=40))
 def test_any_text_gives_a_table_or_an_input_error(content):
     try:
         table = read_table(saved(content))
@@ -205,7 +217,12 @@ def test_columns_are_found_whatever_their_case_unless_two_fit():
         (["1,234", "0.5"], [1234, 0.5]),
         (["1,234", "2,604,690"], [1234, 2604690]),
         (["2.604.690", "1.234,5", "12\u00a0345"], [2604690, 1234.5, 12345]),
-        (["2.604.690", "7.594"], [2604690, 7594]),
+        (["1.234,5", "7.594"], [1234.5, 7594]),
+        (["1,234.5", "7,594", "7.594"], [1234.5, 7594, 7.594]),
+        (["2.604.690", "900"], [2604690, 900]),
+        (["2.604.690", "7.594"], "row 1: x '7.594' could be thousands"),
+        (["0.512", "1.234.567"], "row 1: x '1.234.567' could be thousands"),
+        (["0.5", "0,5", "1,234"], "row 2: x '1,234' could be thousands"),
         (["1e-3", "+2"], [0.001, 2]),
         (["1,234", "7"], "f, row 0: x '1,234' could be thousands or a fraction"),
         (["0,5", "1.234"], "f, row 1: x '1.234' could be thousands"),

@@ -13,12 +13,15 @@ import pandas as pd
 from cbexp.errors import InputError
 from cbexp.files.columns import texts
 
-DECIMAL_COMMA = "decimal_comma"
-"""The key in a table's `attrs` that is true when its file writes a half as `0,5`."""
+DECIMAL_MARK = "decimal_mark"
+"""The key in a table's `attrs` for how its file writes a half."""
+POINT, COMMA, UNKNOWN = ".", ",", "?"
 
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPACES = "[ \u00a0\u202f]"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}(?:%s[0-9]{3})+"
+_TWOFOLD = r"[+-]?[1-9][0-9]{0,2}%s[0-9]{3}"
+_NO_LIST = rf"[+-]?[0-9]+,0[0-9]+|{_GROUPED % '[.]'},[0-9]+"
 _SAMPLED_CELLS = 50_000
 _UNCLEAR = (
     "could be thousands or a fraction; write it without a thousands separator, and with the "
@@ -26,15 +29,23 @@ _UNCLEAR = (
 )
 
 
-def has_decimal_commas(cells: Iterable[str], separator: str) -> bool:
-    """Two of three signs decide: semicolons, a number such as `0,5`, and none such as `0.5`."""
+def decimal_mark(cells: Iterable[str], separator: str) -> str:
+    """`1,3` may be a list, so it takes semicolons or a number such as `1,03` to show a comma."""
     sample = "\n".join(islice(cells, _SAMPLED_CELLS))
 
-    def shows(mark: str) -> bool:
-        fraction = rf"(?m)^ *(?!{_GROUPED % mark} *$)[+-]?[0-9]+{mark}[0-9]+ *$"
-        return bool(re.search(fraction, sample))
+    def shows(number: str) -> bool:
+        return bool(re.search(rf"(?m)^ *(?!{_TWOFOLD % '[.,]'} *$)(?:{number}) *$", sample))
 
-    return (separator == ";") + shows(",") + (not shows(r"\.")) >= 2
+    comma, point = shows("[+-]?[0-9]+,[0-9]+"), shows(r"[+-]?[0-9]+\.[0-9]+")
+    if separator == ";":
+        return COMMA if comma or not point else POINT
+    if point:
+        return POINT
+    return COMMA if shows(_NO_LIST) else UNKNOWN if comma else POINT
+
+
+def mark_of(table: pd.DataFrame | pd.Series) -> str:
+    return table.attrs.get(DECIMAL_MARK, POINT)
 
 
 def numbers(column: pd.Series, source: Path | str) -> pd.Series:
@@ -52,12 +63,11 @@ def numbers(column: pd.Series, source: Path | str) -> pd.Series:
 
 def parse_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The numbers, and the fault of each row that holds something else."""
-    decimal_comma = column.attrs.get(DECIMAL_COMMA, False)
-    values = _plain_numbers(column, decimal_comma)
+    values = _plain_numbers(column)
     if values is not None and not np.isinf(values).any():
         return values, pd.Series(index=column.index[:0], dtype="str")
-    text = _without_clear_grouping(texts(column).str.replace("−", "-"))
-    text, unclear = _with_decimal_points(text, decimal_comma)
+    text = _without_spaces(texts(column).str.replace("−", "-"))
+    text, unclear = _with_decimal_points(text, mark_of(column))
     values = _cast(text.where(text.str.fullmatch(_NUMBER) & ~unclear))
     faulty = text.notna() & ~np.isfinite(values)
     cause = unclear[faulty].map({True: _UNCLEAR, False: "is not a finite number"}).astype("str")
@@ -65,14 +75,14 @@ def parse_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     return values.mask(faulty), f"{column.name} '" + shown + "' " + cause
 
 
-def _plain_numbers(column: pd.Series, decimal_comma: bool) -> pd.Series | None:
+def _plain_numbers(column: pd.Series) -> pd.Series | None:
     """The quick way, for a column that holds nothing but ordinary numbers and gaps."""
     if column.dtype.kind in "biuf":
         return column.astype("float64")
     text = texts(column)
-    if decimal_comma:
-        if text.str.contains(".", regex=False).any():
-            return None
+    if mark_of(column) != POINT and text.str.contains(".", regex=False).any():
+        return None
+    if mark_of(column) == COMMA:
         text = text.str.replace(",", ".")
     try:
         return _cast(text)
@@ -84,28 +94,47 @@ def _cast(text: pd.Series) -> pd.Series:
     return text.astype("float64[pyarrow]").astype("float64")
 
 
-def _without_clear_grouping(text: pd.Series) -> pd.Series:
-    """Drop thousands separators that can be nothing else: spaces, and points as in `1.234,5`."""
+def _without_spaces(text: pd.Series) -> pd.Series:
     spaced = text.str.fullmatch(_GROUPED % _SPACES + r"(?:[.,][0-9]+)?")
-    if spaced.any():
-        text = text.mask(spaced, text.str.replace(_SPACES, "", regex=True))
-    if text.str.fullmatch(_GROUPED % r"\." + r"(?:\.[0-9]{3}|,[0-9]+)").any():
-        pointed = text.str.fullmatch(_GROUPED % r"\." + "(?:,[0-9]+)?")
-        text = text.mask(pointed, text.str.replace(".", ""))
-    return text
+    return text.mask(spaced, text.str.replace(_SPACES, "", regex=True)) if spaced.any() else text
 
 
-def _with_decimal_points(text: pd.Series, decimal_comma: bool) -> tuple[pd.Series, pd.Series]:
-    """The text with decimal commas made points, and the cells that could be read two ways."""
-    as_fraction = text.str.replace(",", ".")
-    has_comma = text.str.contains(",", regex=False) & as_fraction.str.fullmatch(_NUMBER)
-    has_point = text.str.contains(".", regex=False)
-    by_commas, by_points = (text.str.fullmatch(_GROUPED % mark) for mark in (",", r"\."))
-    shows_comma, shows_point = (has_comma & ~by_commas).any(), (has_point & ~by_points).any()
-    if shows_comma or (decimal_comma and (has_comma.any() or not shows_point)):
-        return as_fraction, by_points
-    # A point, or two commas in one number, shows that commas separate thousands.
-    if shows_point or (by_commas & ~has_comma).any():
-        thousands = text.str.fullmatch(_GROUPED % "," + r"(?:\.[0-9]*)?")
-        return text.mask(thousands, text.str.replace(",", "")), pd.Series(False, index=text.index)
-    return text, by_commas
+def _with_decimal_points(text: pd.Series, mark: str) -> tuple[pd.Series, pd.Series]:
+    """The text with a decimal point and no thousands, and the cells that could be read two ways."""
+    comma, point = _Uses(text, ",", "."), _Uses(text, ".", ",")
+    for_comma = comma.in_fraction or mark == COMMA
+    for_point = point.in_fraction or comma.grouping.any()
+    # A spreadsheet that is set to decimal commas makes 1.234.567 of 1.234567.
+    unclear = point.grouping & ~comma.present & point.in_fraction
+    unclear |= comma.grouping & comma.in_fraction
+    if for_comma == for_point:
+        unclear |= comma.twofold
+    by_points = point.grouping
+    if point.grouping.any() and for_comma and not for_point:
+        by_points = by_points | point.twofold
+    elif comma.in_fraction or point.grouping.any():
+        unclear |= point.twofold
+    elif not for_point and mark != POINT:
+        # Whole numbers beside 1.234 are what a column of thousands looks like.
+        unclear |= point.twofold & (for_comma or text.str.fullmatch("[+-]?[0-9]+").any())
+    by_commas = comma.grouping | (comma.twofold & for_point)
+    text = text.mask(by_points, text.str.replace(".", ""))
+    return text.str.replace(",", ".").mask(by_commas, text.str.replace(",", "")), unclear
+
+
+class _Uses:
+    """What a column's cells use one mark for.
+
+    Attributes:
+        twofold: The cells like `1,234`.
+        grouping: The cells in which it can only separate thousands, like `1,234,567` or `1,234.5`.
+        in_fraction: Whether any cell has it where only a decimal mark can stand.
+    """
+
+    def __init__(self, text: pd.Series, mark: str, other: str) -> None:
+        self.present = text.str.contains(mark, regex=False)
+        mark, other = re.escape(mark), re.escape(other)
+        self.twofold = text.str.fullmatch(_TWOFOLD % mark)
+        self.grouping = text.str.fullmatch(rf"{_GROUPED % mark}(?:{other}[0-9]*)?") & ~self.twofold
+        fraction = rf"(?:[+-]?[0-9]*|{_GROUPED % other}){mark}[0-9]+(?:[eE][+-]?[0-9]+)?"
+        self.in_fraction = bool((text.str.fullmatch(fraction) & ~self.twofold).any())

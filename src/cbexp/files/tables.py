@@ -20,7 +20,7 @@ from cbexp.errors import InputError
 from cbexp.files import limits, parquet, text
 from cbexp.files.columns import IN_MEMORY, column_key
 from cbexp.files.delimited import delimited_records
-from cbexp.files.numbers import DECIMAL_COMMA, has_decimal_commas
+from cbexp.files.numbers import DECIMAL_MARK, decimal_mark
 from cbexp.files.records import (
     HEAD_ROWS,
     Record,
@@ -101,11 +101,11 @@ def _chunks(
     head = next(limits.batches(islice(records, HEAD_ROWS), size_of))
     header, *below = head[find_header(head, expected, path) :]
     names = column_names(header, below, path)
-    decimal_comma = has_decimal_commas((cell for _, cells in below for cell in cells), separator)
+    mark = decimal_mark((cell for _, cells in below for cell in cells), separator)
     full = (_fitted(record, len(names), path) for record in chain(below, records))
     for batch in limits.batches(full, size_of, _LEAST_ROWS * len(names) * limits.CELL_BYTES):
         chunk = _frame(batch, names)
-        chunk.attrs[DECIMAL_COMMA] = decimal_comma
+        chunk.attrs[DECIMAL_MARK] = mark
         yield chunk
 
 

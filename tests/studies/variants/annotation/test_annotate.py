@@ -12,6 +12,7 @@ from support import TINY, loaded
 import cbexp
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.variants.annotation.alignments import read_alignments
+from cbexp.studies.variants.annotation.changes import missense_changes
 from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.sources.authors import read_authors_table
 
@@ -136,9 +137,13 @@ def test_each_allele_of_an_annovar_vcf_has_its_own_annotation():
         for base, new, score in [("A", "Q", 0.2), ("C", "P", 0.9)]
     ]
     header = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
-    Path("a.vcf").write_text(f"{header}chr1\t5\t.\tG\tA,C\t.\t.\tDP=3;{';'.join(blocks)}\n")
-    result = cbexp.annotate("a.vcf")[["id", "protein_change", "REVEL"]]
-    assert result.to_numpy().tolist() == [["1_5_G_A", "R2Q", 0.2], ["1_5_G_C", "R2P", 0.9]]
+    info = ";".join(["AC=1,2;MPC=0.5,1.5", *blocks])
+    Path("a.vcf").write_text(f"{header}chr1\t5\t.\tG\tA,C\t.\t.\t{info}\n")
+    result = cbexp.annotate("a.vcf")[["id", "protein_change", "REVEL", "MPC", "AC"]]
+    assert result.to_numpy().tolist() == [
+        ["1_5_G_A", "R2Q", 0.2, 0.5, "1,2"],
+        ["1_5_G_C", "R2P", 0.9, 1.5, "1,2"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -219,3 +224,25 @@ def test_veps_table_is_annotated_on_each_rows_own_transcript():
     row |= {"Ensembl_transcriptid": "ENST9,NM_1", "SIFT_score": "0.3,.,0.1", "VEST4_score": "1,1"}
     result = cbexp.annotate(pd.DataFrame([row]), protein=fasta("aa.fa", RESIDUES)).iloc[0]
     assert result[["SIFT_score", "VEST4_score", "ref_aa_primate"]].tolist() == [0.1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ({"transcript": "ENST7", "HGVSc": "NM_1.3:c.5G>A"}, "ENST7"),
+        ({"transcript": "ENST7", "HGVSc": "RYR2:c.5G>A"}, "ENST7"),
+        ({"Ensembl_transcriptid": "ENST7;ENST8", "HGVSc": "ENST8:c.5G>A"}, "ENST8"),
+        ({"HGVSc": "NM_1.3(RYR2):c.5G>A"}, "NM_1"),
+        ({"HGVSc": "NG_9.1(NM_1.3):c.5G>A"}, "NM_1"),
+        ({"HGVSc": "MYH7:c.5G>A"}, "ENST00000355349"),
+        ({"HGVSc": "RYR2:c.5G>A"}, ""),
+    ],
+)
+def test_the_transcript_is_the_columns_or_else_the_base_changes_own(row, expected):
+    changes = missense_changes(pd.DataFrame([row | {"protein_change": "R2Q"}]), {}, "f")
+    assert changes["transcript"].fillna("").tolist() == [expected]
+
+
+def test_annovars_escaped_semicolon_parts_the_changes_of_a_table():
+    table = pd.DataFrame({"AAChange.refGene": [r"G:NM_1:e1:c.G5A:p.R2Q\x3bH:NM_2:e1:c.G8A:p.R3Q"]})
+    assert missense_changes(table, {}, "f")["transcript"].tolist() == ["NM_1", "NM_2"]

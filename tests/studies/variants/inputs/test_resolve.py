@@ -12,6 +12,7 @@ from cbexp.files import limits
 from cbexp.files.tables import read_table
 from cbexp.studies.variants.genes import GENES
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import own_numbers
 from cbexp.studies.variants.inputs.feature_columns import read_features
 from cbexp.studies.variants.inputs.resolve import Resolver, resolve_variants
 from cbexp.studies.variants.inputs.sources import open_source
@@ -183,6 +184,8 @@ def test_each_alt_of_a_vcf_has_its_own_result_across_chunks(resolve, monkeypatch
         "name,HGVS\nAnn,NM_000218.3:c.947G>C\n",
         "gene,key\nKCNQ1,11_2604690_G_C\n",
         "# from the clinic\nKCNQ1:G316A\n",
+        "# lab list; May | June, July\nKCNQ1:G316A\n",
+        "# lab list; May\n#gene;cdna\nKCNQ1;c.947G>C\n",
         "#Uploaded_variation\tLocation\tAllele\nrs1\t11:2604690\tC\n",
         "11\t2604690\t2604690\tG\tC\thet\n",
         '"11","2604690","2604690","G","C","het"\n',
@@ -236,14 +239,53 @@ def test_a_workbook_of_names_needs_no_header(resolve):
     assert outcomes(resolve(Path("in.xlsx"))) == [G316A] * 2
 
 
-def test_each_alt_of_a_table_takes_its_own_number():
-    rows = ["chrom pos ref alt REVEL AD", "1 5 A C,G 0.1,0.9 1,2,3", "1 6 A C 0.3,0.2 4,5"]
-    given = open_source(saved("\n".join(rows).replace(" ", "\t"))).first.given
-    assert given.iloc[:, 3:].to_numpy().tolist() == [
-        ["C", "0.1", "1,2,3"],
-        ["G", "0.9", "1,2,3"],
-        ["C", "0.3,0.2", "4,5"],
-    ]
+def scores_by_alt(cells, separator="\t"):
+    rows = ["chrom pos ref alt S", *(f"1 5 A {cell}" for cell in cells)]
+    queries = open_source(saved("\n".join(rows).replace(" ", separator))).first
+    assert list(queries.given["S"].unique()) == [cell.split()[1] for cell in cells]
+    own = own_numbers(queries.given, queries.variants)
+    return read_features(own, {"S": "S"}, "f")["S"].fillna(-1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "expected"),
+    [
+        (["C,G 0.1,0.9", "C 0.3,0.2", "C,G 0.5"], "\t", [0.1, 0.9, 0.3, 0.5, 0.5]),
+        (["C,G .,0.9", "C,G 1,0"], "\t", [-1, 0.9, 1, 0]),
+        (["C,G,T 1,2,3"], "\t", [1, 2, 3]),
+        (["C,G 0,91", "C 0,5"], "\t", [0.91, 0.91, 0.5]),
+        (["C,G 0,91"], ";", [0.91, 0.91]),
+        (["C,G 1,204", "C 2,500.5"], "\t", [1204, 1204, 2500.5]),
+    ],
+)
+def test_each_alt_of_a_table_takes_its_own_number(cells, separator, expected):
+    assert scores_by_alt(cells, separator) == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("0,91", "one number or a list"), ("1,204", "one number or"), ("0.1,0.2,0.3", "for 2 ALTs")],
+)
+def test_a_number_that_may_not_be_an_alts_own_is_refused(cell, message):
+    with pytest.raises(InputError, match=rf"row 2: S '{cell} .?{message}"):
+        scores_by_alt([f"C,G {cell}", "C 0.5"])
+
+
+def test_a_position_with_commas_is_no_list(resolve):
+    results = resolve(saved("chrom\tpos\tref\talt\n11\t2,604,690\tG\tC,A,T\n"))
+    assert list(results["id"]) == [f"11_2604690_G_{alt}" for alt in "CAT"]
+
+
+def test_each_alt_takes_its_own_block_of_annovars():
+    blocks = r"ANNOVAR_DATE=1;S=0.1;ALLELE_END;ANNOVAR_DATE=1;S=0.2\x3b0.9;ALLELE_END;T=3,4"
+
+    def scores(alts):
+        path = saved(f"{HEADING}1\t5\t.\tA\t{alts}\t.\t.\t{blocks}\n", "in.vcf")
+        return read_features(open_source(path, ["S", "T"]).first.given, {"S": "S", "T": "T"}, "f")
+
+    assert scores("C,G").to_numpy().tolist() == [[0.1, 3], [0.9, 4]]
+    with pytest.raises(InputError, match="is not a finite number"):
+        scores("G")
 
 
 def test_each_alt_takes_its_own_value_of_an_info_key():
@@ -253,7 +295,7 @@ def test_each_alt_takes_its_own_value_of_an_info_key():
     scores = read_features(given, {key: key for key in ("A", "R", "ALL")}, "f").fillna(0)
     assert scores.to_numpy().tolist() == [[1, 2, 7], [5, 3, 7], [4, 2, 0]]
     given = open_source(saved(HEADING + body, "in.vcf"), ["R"]).first.given
-    with pytest.raises(InputError, match=r"row 2: R '3 for 2 ALTs' is not a finite number"):
+    with pytest.raises(InputError, match=r"row 2: R '9,2,3 for 2 ALTs' is not a finite number"):
         read_features(given, {"R": "R"}, "f")
 
 
@@ -263,6 +305,9 @@ def test_each_alt_takes_its_own_value_of_an_info_key():
         ("SIFT_score\tREVEL\n0.3,.,0.1\t1,1\n", [0.1, 1]),
         ("SIFT_score\tREVEL\n0.3&0.1\t.&0.5\n", [0.1, 0.5]),
         ("#Uploaded_variation\tSIFT_score\tREVEL\tCADD\nv\t1,1\t0,1\t2.5\n", [1, 1]),
+        ("SIFT_score\tREVEL\n0.3,0.1\t0,5\n", [0.1, 0.5]),
+        ("#Uploaded_variation\tSIFT_score\tREVEL\nv\t0.3\t0,5\n", [0.3, 0.5]),
+        ("SIFT_score\tREVEL\n0.3\\x3b0.1\t0.5\n", [0.1, 0.5]),
         ("SIFT_score\tREVEL\n0,3;0,1\t0,5\n", [0.1, 0.5]),
         (
             "Ensembl_transcriptid\tSIFT_score\tREVEL\nA,ENST00000155840\t0.1,0.3\t0.9,0.2\n",
@@ -273,6 +318,25 @@ def test_each_alt_takes_its_own_value_of_an_info_key():
 def test_a_list_of_scores_is_told_from_a_decimal_comma(content, expected):
     columns = {"SIFT_score": "SIFT_score", "REVEL": "REVEL"}
     assert read_features(read_table(saved(content)), columns, "f").iloc[0].tolist() == expected
+
+
+def test_a_comma_among_points_is_refused_beside_a_column_of_lists():
+    table = read_table(saved("A\tB\n0.3,0.1\t0,5\n0.2\t0.7\n"))
+    with pytest.raises(InputError, match=r"row 2: B '0,5 \(one number or a list"):
+        read_features(table, {"A": "A", "B": "B"}, "f")
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["SIFT", "sift4g", "dbNSFP_SIFT_score", "FATHMM", "Provean score", "ESM1b"], 0.1),
+        (["SIFT_converted_rankscore", "fathmm-MKL_coding_score", "REVEL", "sifter"], 0.9),
+    ],
+)
+def test_the_most_damaging_score_is_taken_however_the_tool_is_spelled(names, expected):
+    table = pd.DataFrame({name: ["0.9;0.1"] for name in names})
+    scores = read_features(table, {name: name for name in names}, "f")
+    assert scores.iloc[0].to_dict() == dict.fromkeys(names, expected)
 
 
 def test_a_file_that_is_no_list_of_variants_is_refused(resolve):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,8 +21,8 @@ from cbexp.studies.variants.annotation.conservation import (
 )
 from cbexp.studies.variants.annotation.substitution import substitution_scores
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
-from cbexp.studies.variants.inputs.feature_columns import find_features, read_features
-from cbexp.studies.variants.inputs.score_lists import holds, list_separator
+from cbexp.studies.variants.inputs.feature_columns import find_features, is_score, read_features
+from cbexp.studies.variants.inputs.score_lists import TWOFOLD, holds, with_semicolons
 
 _COORDINATES = {
     "chrom": ("chrom", "chr", "chromosome", "hg19_chr"),
@@ -88,9 +89,9 @@ def _scores(
     """The paper's scores under its names, and the other columns, with one value for each score."""
     ours = find_features(table, TABLE_COLUMNS, source)
     rest = table.drop(columns=list(ours.values()))
-    further = [column for column in rest if column.lower().endswith("_score")]
-    separator = list_separator(table, [*ours.values(), *further])
-    lists = {column: column for column in further if holds(rest[column], separator)}
+    further = [column for column in rest if is_score(column)]
+    cells = with_semicolons(table, [*ours.values(), *further])
+    lists = {name: name for name in further if holds(cells[name], f";|{re.escape(TWOFOLD)}")}
     scores = read_features(table.set_axis(numbers), ours | lists, source).set_axis(table.index)
     return scores[list(ours)], rest.assign(**scores[list(lists)])
 

@@ -10,7 +10,9 @@ import pandas as pd
 from cbexp.errors import InputError
 from cbexp.files import limits
 from cbexp.files.tables import join_chunks
-from cbexp.studies.variants.inputs.vcf import FIXED, open_vcf
+from cbexp.studies.variants.inputs.alleles import annovar_parts, for_each_alt
+from cbexp.studies.variants.inputs.feature_columns import is_score
+from cbexp.studies.variants.inputs.vcf import FIXED, keys_with_ref, open_vcf
 
 Row = tuple[int, dict[str, str]]
 
@@ -22,10 +24,11 @@ def annovar_table(path: Path) -> pd.DataFrame:
 
 
 def _alleles(path: Path) -> Iterator[Row]:
-    """ANNOVAR repeats its keys for each ALT, from ANNOVAR_DATE to ALLELE_END."""
-    for number, fields in open_vcf(path)[1]:
+    header, records = open_vcf(path)
+    with_ref = keys_with_ref(header)
+    for number, fields in records:
         record = dict(zip(FIXED, map(str.strip, fields), strict=False))
-        own, *blocks = record.get("INFO", "").split("ANNOVAR_DATE=")
+        own, blocks = annovar_parts(record.get("INFO", ""))
         alleles = record["ALT"].split(",")
         if len(blocks) != len(alleles):
             raise InputError(
@@ -33,9 +36,15 @@ def _alleles(path: Path) -> Iterator[Row]:
                 "annotations. Run table_annovar.pl with -vcfinput on the file first."
             )
         site = _values(own)
-        for allele, block in zip(alleles, blocks, strict=True):
+        scores = {
+            key: for_each_alt(value, len(alleles), key in with_ref)
+            for key, value in site.items()
+            if "," in value and is_score(key)
+        }
+        for nth, (allele, block) in enumerate(zip(alleles, blocks, strict=True)):
             place = {name: record[name] for name in ("CHROM", "POS", "REF")} | {"ALT": allele}
-            yield number, place | site | _values(block) | place
+            dealt = {key: values[nth] for key, values in scores.items()}
+            yield number, place | site | dealt | _values(block) | place
 
 
 def _values(info: str) -> dict[str, str]:

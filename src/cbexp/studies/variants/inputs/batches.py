@@ -16,6 +16,7 @@ from cbexp.studies.variants.features.extended import ExtendedFeatures
 from cbexp.studies.variants.features.sites import Sites
 from cbexp.studies.variants.genes import PANELS
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import own_numbers
 from cbexp.studies.variants.inputs.details import (
     EXON_EDGE,
     described_batch,
@@ -107,7 +108,8 @@ def _catalogued(
     is_checked = False
     for piece in pieces:
         resolved, found = with_entries(piece, entries)
-        given = resolved.given.loc[found.index].set_axis(resolved.variants["row"][found.index])
+        given = own_numbers(resolved.given, resolved.variants) if columns else resolved.given
+        given = given.loc[found.index].set_axis(resolved.variants["row"][found.index])
         features = read_features(given, columns, source).set_axis(found.index)
         if len(found) and not is_checked:
             refuse_empty_columns(features, found["gene"], source)
@@ -135,7 +137,8 @@ def _uncatalogued(
     )
     for position, queries in enumerate(source.pieces()):
         given = queries.given.reset_index(drop=True)
-        features = read_features(queries.given, columns, source.name).reset_index(drop=True)
+        own = own_numbers(queries.given, queries.variants)
+        features = read_features(own, columns, source.name).reset_index(drop=True)
         names = {name: texts(given[column]) for name, column in naming.items()}
         unnamed = pd.Series(index=given.index, dtype="str")
         gene = names["gene"] = names.get("gene", unnamed).str.upper()

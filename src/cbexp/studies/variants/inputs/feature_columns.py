@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 import pandas as pd
 
 from cbexp.errors import InputError
 from cbexp.files.columns import column_key, find_column, find_columns
 from cbexp.files.numbers import numbers
+from cbexp.studies.variants.features.columns import TABLE_COLUMNS
 from cbexp.studies.variants.inputs.score_lists import (
     holds,
     list_items,
-    list_separator,
     one_value_each,
+    with_semicolons,
 )
 
 # Letter case, hyphens and underscores are ignored anyway. A new version of a tool is no alias.
@@ -25,9 +27,7 @@ ALIASES = {
     "MPC": ("MPC_score",),
     "REVEL": ("REVEL_score",),
 }
-_LOW_IS_DAMAGING = {
-    column_key(f"{tool}_score") for tool in ("SIFT", "SIFT4G", "FATHMM", "PROVEAN", "LRT", "ESM1b")
-}
+_FEATURE_KEYS = {column_key(name) for name in chain(TABLE_COLUMNS, *ALIASES.values())}
 # The genes in which the authors' own tables mostly lack a feature.
 _UNANNOTATED = {
     "SIFT_score": {"ACTC1", "CALM1", "CALM3"},
@@ -48,6 +48,10 @@ NEVER_IMPUTED = (
 )
 
 
+def is_score(column: str) -> bool:
+    return column.lower().endswith("_score") or column_key(column) in _FEATURE_KEYS
+
+
 def find_features(table: pd.DataFrame, names: Iterable[str], source: str) -> dict[str, str]:
     """The column of each of the features that the table has."""
     return find_columns(table, {name: (name, *ALIASES.get(name, ())) for name in names}, source)
@@ -55,17 +59,16 @@ def find_features(table: pd.DataFrame, names: Iterable[str], source: str) -> dic
 
 def read_features(table: pd.DataFrame, columns: Mapping[str, str], source: str) -> pd.DataFrame:
     """The features as numbers, by their own names. The table's index holds its row numbers."""
-    separator = list_separator(table, columns.values())
+    cells = with_semicolons(table, columns.values())
     listed = find_column(table, "Ensembl_transcriptid", source=source)
-    transcripts = list_items(table[listed], "[;&,]") if listed and columns else None
+    transcripts = list_items(table[listed], r"[;&,]|\\x3b") if listed and columns else None
     features = {}
     for name, column in columns.items():
-        if holds(table[column], separator):
-            items = list_items(table[column], separator)
-            worst = "min" if column_key(name) in _LOW_IS_DAMAGING else "max"
-            features[name] = one_value_each(items, transcripts, table.index, worst, source)
+        if holds(cells[column], ";"):
+            items = list_items(cells[column])
+            features[name] = one_value_each(items, transcripts, table.index, name, source)
         else:
-            features[name] = numbers(table[column], source).to_numpy()
+            features[name] = numbers(cells[column], source).to_numpy()
     return pd.DataFrame(features, index=table.index)
 
 

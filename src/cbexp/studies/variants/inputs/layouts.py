@@ -106,9 +106,10 @@ class Layout:
         return codes(table[self.columns[part]]).fillna("")
 
     def queries(self, table: pd.DataFrame) -> Queries:
-        given = one_row_each(table, self.columns["alt"]) if self._has_coordinates else table
+        is_placed = self._has_coordinates
+        given, among_alts = one_row_each(table, self.columns["alt"]) if is_placed else (table, {})
         table = given.reset_index(drop=True)
-        if self._has_coordinates:
+        if is_placed:
             parts = self._coordinates(table)
         else:
             parts = self._vep_coordinates(table) if self._is_vep else {}
@@ -119,6 +120,7 @@ class Layout:
         return Queries.of(
             given,
             **parts,
+            **among_alts,
             name=self._names(table[unplaced]).reindex(table.index) if unplaced.any() else "",
             build="" if self.heading_build else builds,
             fault=faults.mask((stated != "") & builds.isna(), reasons.OTHER_BUILD),

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import AMONG_ALTS
 from cbexp.studies.variants.inputs.builds import read_chromosome
 from cbexp.studies.variants.inputs.names import MAX_LENGTH, is_name, read_coordinates
 
@@ -26,6 +27,7 @@ class Queries:
         given: The user's own columns.
         variants: Coordinates (`chrom`, `pos`, `ref`, `alt` and, if the row has its own, `build`),
             or else a `name`, or else a `fault`. Absent text is empty, and an absent `pos` NaN.
+            Also `AMONG_ALTS`, where a table's row has yet to share its numbers out.
         names_variants: False for a table with no column for variants, such as one of features.
         heading_build: The build that a heading such as `pos_hg38` gives to every row.
     """
@@ -43,8 +45,8 @@ class Queries:
     def of(cls, given: pd.DataFrame, **parts: Any) -> Queries:
         """Tidy the parts, each a column in the order of `given` or one value for all."""
         values = {name: getattr(part, "array", part) for name, part in parts.items()}
-        variants = pd.DataFrame(values, index=pd.RangeIndex(len(given)))
-        variants = variants.reindex(columns=[*_TEXT, "pos"]).astype({"pos": "float64"})
+        variants = pd.DataFrame({"nth_alt": 0, "alts": 1} | values, index=pd.RangeIndex(len(given)))
+        variants = variants.reindex(columns=[*_TEXT, "pos", *AMONG_ALTS]).astype({"pos": "float64"})
         variants = variants.astype(dict.fromkeys(_TEXT, "str")).fillna(dict.fromkeys(_TEXT, ""))
         _read_coordinate_names(variants)
         _read_chromosomes(variants)

@@ -13,6 +13,7 @@ from cbexp.errors import ConfigError, InputError
 from cbexp.files.columns import listing
 from cbexp.studies.variants.genes import ACCESSIONS, MANE, MANE_SHIFTS, PANELS, PAPER
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import AMONG_ALTS
 from cbexp.studies.variants.inputs.builds import BUILDS, Evidence, asked_build, choose_build
 from cbexp.studies.variants.inputs.lookup import GeneLookup, Lookup
 from cbexp.studies.variants.inputs.names import read_hgvs
@@ -30,7 +31,7 @@ class Resolved:
         given: The user's own columns.
         variants: `row` (the number in the file); `id` or else `reason`; `matches` (how many SNVs
             give the row's protein change, each a result of its own); and the coordinates as
-            given, if any: `chrom`, `pos`, `ref`, `alt` and `build`.
+            given, if any: `chrom`, `pos`, `ref`, `alt`, `build` and `AMONG_ALTS`.
     """
 
     given: pd.DataFrame
@@ -135,7 +136,7 @@ class Resolver:
                 found[row] = self._gene(hgvs.gene).named(hgvs, self._numberings.get(hgvs.gene))
             except Unscorable as fault:
                 why[row] = str(fault)
-        results = variants[["chrom", "pos", "ref", "alt"]].assign(
+        results = variants[["chrom", "pos", "ref", "alt", *AMONG_ALTS]].assign(
             build=builds if build_is_known else variants["build"],
             row=queries.given.index,
             reason=variants["fault"].mask(variants["fault"] == "", why).astype("str"),

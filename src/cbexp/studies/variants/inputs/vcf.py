@@ -15,6 +15,7 @@ from cbexp.files.numbers import parse_numbers
 from cbexp.files.tables import is_text
 from cbexp.files.text import format_of, read_lines
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import annovar_parts, for_each_alt
 from cbexp.studies.variants.inputs.queries import Queries
 from cbexp.studies.variants.inputs.score_lists import COMMA_LISTS
 
@@ -88,33 +89,39 @@ def vcf_queries(path: Path, info: Sequence[str] = ()) -> Iterator[Queries]:
         )
 
 
+def keys_with_ref(header: list[str]) -> set[str]:
+    """The INFO keys whose lists start with a value for REF."""
+    found = (re.match("##INFO=<ID=([^,]+),Number=R", line) for line in header)
+    return {match[1] for match in found if match}
+
+
 def _alleles(header: list[str], records: Iterator[Record], info: Sequence[str]) -> Iterator[Allele]:
     patterns = [re.compile(rf"(?:^|;){re.escape(key)}=([^;]*)") for key in info]
-    for_ref_too = [
-        any(line.startswith(f"##INFO=<ID={key},Number=R") for line in header) for key in info
-    ]
+    for_ref_too = [key in keys_with_ref(header) for key in info]
     for number, fields in records:
         alts = fields[4].split(",")
         if not info and len(alts) == 1:  # As nearly all of a genome's millions of records are.
             yield number, fields[0], fields[1], fields[2], fields[3], fields[4]
             continue
-        text = fields[INFO] if len(fields) > INFO else ""
+        site, blocks = annovar_parts(fields[INFO] if len(fields) > INFO else "")
         values = [
-            _for_each_alt(pattern.search(text), len(alts), has_ref)
+            _values(pattern, site, blocks, len(alts), has_ref)
             for pattern, has_ref in zip(patterns, for_ref_too, strict=True)
         ]
         for own in zip(alts, *values, strict=True):
             yield number, *fields[:4], *own
 
 
-def _for_each_alt(found: re.Match[str] | None, alts: int, has_ref: bool) -> list[str]:
-    """A list that fits no ALT is marked, so that it cannot pass for one allele's scores."""
-    if not found:
-        return [""] * alts
-    items = found[1].split(",")[has_ref:]
-    if len(items) == alts:
-        return items
-    return [f"{found[1]} for {alts} ALTs" if alts > 1 and "," in found[1] else found[1]] * alts
+def _values(
+    key: re.Pattern[str], site: str, blocks: list[str], alts: int, has_ref: bool
+) -> list[str]:
+    if found := key.search(site):
+        return for_each_alt(found[1], alts, has_ref)
+    values = [found[1] for block in blocks if (found := key.search(block))]
+    if len(values) == alts:
+        return values
+    # As after `bcftools norm` split a record that ANNOVAR had annotated.
+    return [f"{','.join(values)} for {alts} ALTs" if values else ""] * alts
 
 
 def _size_of(allele: Allele) -> int:

@@ -24,7 +24,7 @@ from cbexp.studies.variants.features.columns import FEATURES
 from cbexp.studies.variants.features.extended_columns import CONTEXT, EXTENDED_FEATURES
 from cbexp.studies.variants.features.joined import JoinedScores
 from cbexp.studies.variants.inputs.feature_columns import read_features
-from cbexp.studies.variants.inputs.score_lists import holds, list_items, list_separator
+from cbexp.studies.variants.inputs.score_lists import holds, list_items, with_semicolons
 from cbexp.studies.variants.sources.catalogue import catalogue
 from cbexp.studies.variants.sources.own_files import Matched, match_file
 
@@ -125,9 +125,8 @@ def _read_scores(settings: Config) -> tuple[pd.DataFrame, str]:
 
 def _score_columns(matched: Matched) -> list[str]:
     columns, table = [], matched.given.reset_index(drop=True)
-    separator = list_separator(table, table)
-    for name, column in table.items():
-        cells = list_items(column, separator) if holds(column, separator) else column
+    for name, column in with_semicolons(table, table).items():
+        cells = list_items(column) if holds(column, ";") else column
         values, faults = parse_numbers(cells)
         if values.count() > len(faults) and not (describes_variant(name) or is_identifier(values)):
             columns.append(str(name))

@@ -12,6 +12,7 @@ from cbexp.dataset import Config
 from cbexp.errors import ConfigError, InputError
 from cbexp.files import limits
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.alleles import own_numbers
 from cbexp.studies.variants.inputs.resolve import resolve_variants
 
 
@@ -20,7 +21,7 @@ class Matched:
     """The rows that lie in the panels' genes. Both tables are indexed by row number in the file.
 
     Attributes:
-        given: The user's columns.
+        given: The user's columns, with each ALT's own numbers.
         variants: `id` or else `reason`, and `matches`: how many SNVs give a protein change.
         outside: How many rows lie in other genes.
     """
@@ -71,7 +72,7 @@ def _match(
     for piece in resolve_variants(path, build=build, transcript=transcript, info=info):
         inside = ~piece.variants["reason"].str.startswith(reasons.OUTSIDE)
         rows = piece.variants.loc[inside, "row"].to_numpy()
-        given.append(piece.given[inside].set_axis(rows))
+        given.append(own_numbers(piece.given, piece.variants)[inside].set_axis(rows))
         variants.append(piece.variants.loc[inside, ["id", "reason", "matches"]].set_axis(rows))
         outside += int((~inside).sum())
         kept, size = kept + len(rows), size + given[-1].memory_usage().sum()
