@@ -161,6 +161,9 @@ def test_a_table_that_goes_on_in_another_sheet_is_refused():
         ("a\tb\tc\n0.5\t7.594\t12,25\n", 7.594),
         ("a;b\n0,5;7.594\n", None),
         ("a;b\n0.5;7,594\n", None),
+        ("a;b\nx;7,594\ny;0.5\n", None),
+        ("icd;b\n425.4;7.594\n425.1;900\n", None),
+        ("a;b\nx;7.594\ny;0.5\nz;900\n", 7.594),
     ],
 )
 def test_the_files_other_numbers_tell_a_fraction_from_thousands(content, expected):

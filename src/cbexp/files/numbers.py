@@ -38,7 +38,7 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
 
     comma, point = shows("[+-]?[0-9]+,[0-9]+"), shows(r"[+-]?[0-9]+\.[0-9]+")
     if separator == ";":
-        return COMMA if comma or not point else POINT
+        return COMMA if comma or not point else UNKNOWN
     if point:
         return POINT
     return COMMA if shows(_NO_LIST) else UNKNOWN if comma else POINT
@@ -80,10 +80,13 @@ def _plain_numbers(column: pd.Series) -> pd.Series | None:
     if column.dtype.kind in "biuf":
         return column.astype("float64")
     text = texts(column)
-    if mark_of(column) != POINT and text.str.contains(".", regex=False).any():
-        return None
-    if mark_of(column) == COMMA:
+    mark = mark_of(column)
+    if mark == COMMA:
+        if text.str.contains(".", regex=False).any():
+            return None
         text = text.str.replace(",", ".")
+    elif mark == UNKNOWN and text.str.fullmatch(_TWOFOLD % "[.]").any():
+        return None
     try:
         return _cast(text)
     except ValueError:
@@ -107,7 +110,7 @@ def _with_decimal_points(text: pd.Series, mark: str) -> tuple[pd.Series, pd.Seri
     # A spreadsheet that is set to decimal commas makes 1.234.567 of 1.234567.
     unclear = point.grouping & ~comma.present & point.in_fraction
     unclear |= comma.grouping & comma.in_fraction
-    if for_comma == for_point:
+    if for_comma == for_point or (mark == UNKNOWN and not (for_comma or comma.grouping.any())):
         unclear |= comma.twofold
     by_points = point.grouping
     if point.grouping.any() and for_comma and not for_point:
