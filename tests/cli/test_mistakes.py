@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -94,3 +95,12 @@ def test_a_config_mistake_is_answered_without_loading_the_heavy_libraries():
     )
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert printed.strip() == "[2, 2, 2, 2] set()"
+
+
+def test_a_users_text_is_printed_in_an_ascii_locale(project):
+    counts = "gene,score,cases,controls\nGëne,0.95,5,1\nGëne,0.05,1,5\n"
+    Path("counts.csv").write_text(counts, encoding="utf-8")
+    words = ["cohort", "odds-ratios", "counts.csv", "--cases", "99", "--controls", "99"]
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    printed = subprocess.check_output([sys.executable, "-m", "cbexp", *words], env=ascii_only)
+    assert "gëne" in printed.decode().lower()

@@ -39,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Exit 0 on success, 1 on a failed cell or a refusal, 2 on bad input or config."""
     if argv is None:
         _collect_garbage_rarely()
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     words = list(sys.argv[1:] if argv is None else argv)
     name = _top_parser().parse_args(words[:1]).command
     module, summary = COMMANDS[name]
