@@ -25,5 +25,6 @@ def test_every_shipped_experiment_runs(project, cli, experiment):
 
 
 def test_every_algorithm_can_be_swept_by_a_wildcard():
+    pytest.importorskip("stochtree")
     plan = cbexp.sweep(*TINY, "algorithm=glob(*)", data="simulated", dry_run=True)
     assert len(plan) == 11

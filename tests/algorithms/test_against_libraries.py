@@ -127,8 +127,7 @@ def test_lightgbm(problem):
 
 
 def test_bart_within_the_noise_of_stochtrees_own_chain(problem):
-    import stochtree
-
+    stochtree = pytest.importorskip("stochtree")
     features, labels, unseen, _ = problem
     theirs = stochtree.BARTModel()
     probit = stochtree.OutcomeModel(outcome="binary", link="probit")

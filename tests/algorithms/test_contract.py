@@ -29,6 +29,8 @@ SMALL = {"n_estimators": 40, "n_trees": 15, "burn_in": 20, "n_draws": 10, "thinn
 )
 def algorithm(request):
     name, search = request.param
+    if name == "bart":
+        pytest.importorskip("stochtree")
     return Settings.of(expand([f"algorithm={name}", f"search={search}"])[0].values).algorithm()
 
 

@@ -52,6 +52,8 @@ def test_a_tree_that_leads_nowhere_is_refused(problem, name, index, value):
     ],
 )
 def test_a_short_array_is_refused(problem, estimator, name):
+    if isinstance(estimator, Bart):
+        pytest.importorskip("stochtree")
     state = estimator.fit(*problem[:2]).to_state()
     state["fitted"][name] = state["fitted"][name][:-1]
     with pytest.raises(ValueError, match="stored"):
@@ -101,6 +103,7 @@ def test_a_parameter_out_of_range_never_reaches_a_kernel(problem, estimator, mes
 
 
 def test_scoring_a_row_imports_no_compiler_or_sampler(problem):
+    pytest.importorskip("stochtree")
     models = [AdaBoost(), RandomForest(), ElasticNet(), Bart(5, burn_in=1, n_draws=2)]
     script = """
 import sys

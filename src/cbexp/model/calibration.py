@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,9 @@ METHODS = ("none", "sigmoid")
 _MIN_SLOPE = 1e-3
 _LEAST_DOUBT = 1e-4
 """A forest's unanimous vote lies far out on the line, but no training set supports certainty."""
+
+# Every logistic fit would warn. The successor of `C` is in no scikit-learn for Python 3.11.
+warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
 
 
 def log_odds(scores: np.ndarray) -> np.ndarray:

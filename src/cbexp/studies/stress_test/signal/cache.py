@@ -6,7 +6,7 @@ import hashlib
 import io
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,8 @@ from cbexp.files.checksums import hash_file, read_sealed, write_sealed
 def _code_version() -> str:
     sources = sorted(Path(__file__).parent.glob("*.py"))
     libraries = ("numpy", "scipy", "sleepecg", "wfdb")
-    return repr([*map(version, libraries), *map(hash_file, sources)])
+    versions = [found.version for name in libraries for found in distributions(name=name)]
+    return repr([*versions, *map(hash_file, sources)])
 
 
 def _path(key: object) -> Path:
