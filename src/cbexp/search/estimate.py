@@ -44,7 +44,8 @@ class Pace:
     """Reports the share of a sweep's time that has passed, out of a total of 1.
 
     Each algorithm's guess for the work left is scaled by how its finished units compared with
-    theirs, so the share can fall.
+    theirs, so the share can fall. Until one has finished, an unpredictable unit counts as no
+    shorter than the mean unit so far.
 
     Args:
         left: The guessed seconds of each cell's units that are still to run.
@@ -55,22 +56,35 @@ class Pace:
         self._left: defaultdict[str, float] = defaultdict(float)
         self._guessed: defaultdict[str, float] = defaultdict(float)
         self._measured: defaultdict[str, float] = defaultdict(float)
+        self._unpredictable_units: defaultdict[str, float] = defaultdict(float)
+        self._n_finished = 0
         for cell, seconds in left.items():
-            self._left[cell.recipe.algorithm.name] += seconds
+            self._add(cell, seconds)
+
+    def _add(self, cell: Cell, seconds: float) -> None:
+        name = cell.recipe.algorithm.name
+        self._left[name] += seconds
+        if not is_predictable(cell):
+            self._unpredictable_units[name] += len(cell.folds) * seconds / guessed_seconds(cell)
 
     def finish(self, cell: Cell, seconds: float) -> None:
         """One of the cell's units took this long."""
         name = cell.recipe.algorithm.name
         self._guessed[name] += guessed_seconds(cell) / len(cell.folds)
         self._measured[name] += seconds
+        self._n_finished += 1
         self.drop(cell, 1)
 
     def drop(self, cell: Cell, n_units: int) -> None:
         """So many of the cell's units are no longer to run."""
-        self._left[cell.recipe.algorithm.name] -= guessed_seconds(cell) * n_units / len(cell.folds)
-        errors = {name: self._measured[name] / guess for name, guess in self._guessed.items()}
-        ahead = sum(seconds * errors.get(name, 1) for name, seconds in self._left.items())
+        self._add(cell, -guessed_seconds(cell) * n_units / len(cell.folds))
         if spent := sum(self._measured.values()):
+            ahead = sum(self._ahead(name, spent / self._n_finished) for name in self._left)
             share = spent / (spent + max(ahead, 0))
             self._advance(share - self._share)
             self._share = share
+
+    def _ahead(self, name: str, mean_unit: float) -> float:
+        if name in self._guessed:
+            return self._left[name] * self._measured[name] / self._guessed[name]
+        return max(self._left[name], self._unpredictable_units[name] * mean_unit)
