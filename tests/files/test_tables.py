@@ -149,7 +149,8 @@ def test_a_table_that_goes_on_in_another_sheet_is_refused():
     [
         ("a;b\n0,5;7,594\n", 7.594),
         ("a\tb\n0,05\t7,594\n", 7.594),
-        ("AD\tb\n10,12\t7.594\n", 7.594),
+        ("QTc\tb\n443,5\t7.594\n", None),
+        ("AD\tb\n10,12\t7.594\n3,4\t0.25\n", 7.594),
         ("a;b\n0,5;7.594\n1;2.604.690\n", 7594),
         ("AD\tb\n10,12\t7,594\n", None),
         ('drugs,b\n"1,3","7,594"\n', None),

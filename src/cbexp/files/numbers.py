@@ -15,7 +15,8 @@ from cbexp.files.columns import texts
 
 DECIMAL_MARK = "decimal_mark"
 """The key in a table's `attrs` for how its file writes a half."""
-POINT, COMMA, UNKNOWN = ".", ",", "?"
+POINT, COMMA = ".", ","
+_IN_DOUBT = _LIKELY_POINT, _LIKELY_COMMA = ".?", ",?"
 
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _SPACES = "[ \u00a0\u202f]"
@@ -38,10 +39,10 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str:
 
     comma, point = shows("[+-]?[0-9]+,[0-9]+"), shows(r"[+-]?[0-9]+\.[0-9]+")
     if separator == ";":
-        return COMMA if comma or not point else UNKNOWN
+        return COMMA if comma or not point else _LIKELY_POINT
     if point:
         return POINT
-    return COMMA if shows(_NO_LIST) else UNKNOWN if comma else POINT
+    return COMMA if shows(_NO_LIST) else _LIKELY_COMMA if comma else POINT
 
 
 def mark_of(table: pd.DataFrame | pd.Series) -> str:
@@ -85,7 +86,7 @@ def _plain_numbers(column: pd.Series) -> pd.Series | None:
         if text.str.contains(".", regex=False).any():
             return None
         text = text.str.replace(",", ".")
-    elif mark == UNKNOWN and text.str.fullmatch(_TWOFOLD % "[.]").any():
+    elif mark in _IN_DOUBT and text.str.fullmatch(_TWOFOLD % "[.]").any():
         return None
     try:
         return _cast(text)
@@ -110,7 +111,7 @@ def _with_decimal_points(text: pd.Series, mark: str) -> tuple[pd.Series, pd.Seri
     # A spreadsheet that is set to decimal commas makes 1.234.567 of 1.234567.
     unclear = point.grouping & ~comma.present & point.in_fraction
     unclear |= comma.grouping & comma.in_fraction
-    if for_comma == for_point or (mark == UNKNOWN and not (for_comma or comma.grouping.any())):
+    if for_comma == for_point or (mark in _IN_DOUBT and not (for_comma or comma.grouping.any())):
         unclear |= comma.twofold
     by_points = point.grouping
     if point.grouping.any() and for_comma and not for_point:
@@ -119,7 +120,8 @@ def _with_decimal_points(text: pd.Series, mark: str) -> tuple[pd.Series, pd.Seri
         unclear |= point.twofold
     elif not for_point and mark != POINT:
         # Whole numbers beside 1.234 are what a column of thousands looks like.
-        unclear |= point.twofold & (for_comma or text.str.fullmatch("[+-]?[0-9]+").any())
+        has_whole = text.str.fullmatch("[+-]?[0-9]+").any()
+        unclear |= point.twofold & (for_comma or mark == _LIKELY_COMMA or has_whole)
     by_commas = comma.grouping | (comma.twofold & for_point)
     text = text.mask(by_points, text.str.replace(".", ""))
     return text.str.replace(",", ".").mask(by_commas, text.str.replace(",", "")), unclear

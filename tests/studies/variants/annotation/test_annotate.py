@@ -246,3 +246,9 @@ def test_the_transcript_is_the_columns_or_else_the_base_changes_own(row, expecte
 def test_annovars_escaped_semicolon_parts_the_changes_of_a_table():
     table = pd.DataFrame({"AAChange.refGene": [r"G:NM_1:e1:c.G5A:p.R2Q\x3bH:NM_2:e1:c.G8A:p.R3Q"]})
     assert missense_changes(table, {}, "f")["transcript"].tolist() == ["NM_1", "NM_2"]
+
+
+@pytest.mark.parametrize(("cell", "lowest"), [("0,.,0", 0), ("1,0.99,1", 0.99), ("-3,-4", -4)])
+def test_a_lone_list_that_can_be_no_number_is_a_list(cell, lowest):
+    row = {"genename": "G", "aaref": "R", "aapos": 2, "aaalt": "Q", "PROVEAN_score": cell}
+    assert cbexp.annotate(pd.DataFrame([row]))["PROVEAN_score"].tolist() == [lowest]

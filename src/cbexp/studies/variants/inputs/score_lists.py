@@ -15,7 +15,10 @@ from cbexp.studies.variants.genes import GENES, VERSION
 COMMA_LISTS = "comma_lists"
 """The key in a table's `attrs` that is true when its format has lists but no decimal commas."""
 NUMBER_LIST = r"(?:[0-9.eE+-]+|NA)(?: *[,;&] *(?:[0-9.eE+-]+|NA))+"
-ONLY_A_LIST = r"\.[0-9]*(?:[eE][+-]?[0-9]+)?, *-?[0-9]*\.|^-?0?\.[0-9]*,|, *-?0?\.[0-9]*$"
+ONLY_A_LIST = (
+    r"\.[0-9]*(?:[eE][+-]?[0-9]+)?, *-?[0-9]*\.|^-?0?\.[0-9]*,|, *-?0?\.[0-9]*$"
+    r"|,(?:[0-9]{1,2}|[0-9]*\.[0-9]*),|, *-[0-9]"
+)
 """Found in neither `1,5` nor `1,234.5` nor `1.234,5`."""
 TWOFOLD = " (one number or a list?)"
 """Added to a cell, so that whatever reads it as a number refuses it and shows why."""
