@@ -112,7 +112,9 @@ def _with_interval(name: str, rows: pd.DataFrame) -> str:
 
     value = mean(np.ones(len(labels)))
     low, high = bootstrap_interval(mean, labels, clusters_of(repeats[0]))
-    return "n/a" if np.isnan(value) else f"{figure(value)} [{figure(low)}, {figure(high)}]"
+    # Three calls that are all right are all right in every resample, which is no certainty.
+    interval = "n/a" if np.isclose(low, high) else f"{figure(low)}, {figure(high)}"
+    return "n/a" if np.isnan(value) else f"{figure(value)} [{interval}]"
 
 
 def _measure(name: str, labels: np.ndarray, rows: pd.DataFrame) -> Callable[..., np.ndarray]:
