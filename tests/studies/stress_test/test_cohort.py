@@ -10,6 +10,7 @@ from cbexp.config import expand
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.stress_test import study
 from cbexp.studies.stress_test.cohort import dataset as cohort_dataset
+from cbexp.studies.stress_test.cohort.columns import CLINICAL
 from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
 from cbexp.studies.stress_test.features import PatientFeatures, patient_identities
 from cbexp.studies.stress_test.signal.simulated import SimulatedRecord
@@ -117,9 +118,20 @@ def test_latest_dates_are_held_out_without_returning_patients(tmp_path):
 
 
 def test_external_cohort_may_reuse_patient_numbers(tmp_path):
-    (tmp_path / "other.csv").write_text(TABLE)
+    (tmp_path / "other.csv").write_text(edited(age=40))
     external = load(tmp_path, TABLE, "grouping.external=other.csv").part("external")
     assert external["id"].tolist() == [f"external/{name}" for name in "abcd"]
+
+
+def test_external_rows_that_repeat_training_rows_are_left_out(tmp_path):
+    (tmp_path / "other.csv").write_text(edited(age=[71, 30, 55, 66]))
+    dataset = load(tmp_path, TABLE, "grouping.external=other.csv")
+    assert dataset.tables["excluded"]["id"].tolist() == ["external/a", "external/c"]
+
+    full = simulate_cohort(scale=0.02)[["patient", "label", *CLINICAL]]
+    full[:3].assign(patient=list("xyz"), age=[30, *full["age"][1:3]]).to_csv(tmp_path / "other.csv")
+    dataset = load(tmp_path, full.to_csv(index=False), "grouping.external=other.csv")
+    assert dataset.part("external")["id"].tolist() == ["external/x"]
 
 
 def test_external_cohort_needs_every_trained_variable(tmp_path):
@@ -129,14 +141,14 @@ def test_external_cohort_needs_every_trained_variable(tmp_path):
 
 
 def test_external_cohort_keeps_phase_marks_of_its_own(tmp_path):
-    (tmp_path / "other.csv").write_text(edited(stress_end=400))
+    (tmp_path / "other.csv").write_text(edited(age=40, stress_end=400))
     dataset = load(tmp_path, TABLE, "grouping.external=other.csv")
     assert dataset.part("external")["stress_end"].tolist() == [400] * 4
     assert "stress_end" in dataset.input_columns
 
 
 def test_collaborative_model_needs_estimates_in_every_part(tmp_path):
-    (tmp_path / "other.csv").write_text(edited(cardiologist_percent=None))
+    (tmp_path / "other.csv").write_text(edited(age=40, cardiologist_percent=None))
     (cell,) = expand(["experiment=carpe_collaborative"])
     with pytest.raises(InputError, match="no patient in the part 'external'"):
         study.transformer(load(tmp_path, TABLE, "grouping.external=other.csv"), cell.values)
@@ -161,6 +173,17 @@ def test_predict_knows_a_training_patient_by_patient_and_not_by_anothers_test(pr
     by_test = cbexp.predict(pd.DataFrame({"id": [5, 99], "patient": 25, "age": 50}), run)
     assert by_test["in_training"].tolist() == [True, True]
     assert by_test["out_of_fold_score"].notna().tolist() == [True, False]
+
+
+def test_a_patient_with_two_unnamed_tests_gets_no_out_of_fold_score(project):
+    number = np.arange(40)
+    table = pd.DataFrame({"patient": number.clip(1), "label": number % 2, "age": 30 + number})
+    table.to_csv("cohort.csv", index=False)
+    quick = ("algorithm=carpe/logistic", "search.trials=1", "compute.workers=1")
+    (run,) = cbexp.run("experiment=carpe_clinical", "grouping.path=cohort.csv", *quick)["run_id"]
+    scored = cbexp.predict(table[1:3], run)
+    assert scored["in_training"].all()
+    assert scored["out_of_fold_score"].notna().tolist() == [False, True]
 
 
 def test_planted_probability_is_calibrated():

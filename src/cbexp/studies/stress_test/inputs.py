@@ -41,7 +41,10 @@ def _among_training(rows: pd.DataFrame, training: pd.DataFrame) -> tuple[pd.Seri
     """Each row's id as the training table has it, and whether the model has seen its patient."""
     given = rows.reindex(columns=["id", "patient"]).astype("str")
     trained = training.reindex(columns=["id", "patient"]).dropna().drop_duplicates("id")
-    ids = given["id" if "id" in rows else "patient"]
+    ids = given["id"]
+    if "id" not in rows:  # A patient's number names their test only if they have one.
+        repeated = [each["patient"][each["patient"].duplicated()] for each in (given, trained)]
+        ids = given["patient"].mask(given["patient"].isin(pd.concat(repeated)))
     # Tests and patients may be numbered alike, so an id counts only for its own patient.
     owners = ids.map(trained.set_index("id")["patient"])
     is_anothers = owners.notna() & given["patient"].notna() & (owners != given["patient"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from cbexp.dataset import TRAIN, Config
@@ -22,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 EXTERNAL = "external"
 _NEVER_EMPTY = ("id", "patient", "site")
+# How many equal values show that two rows are one test, with the same patient number and without.
+_TELLING_BESIDE_A_NUMBER, _TELLING_ALONE = 2, 6
 
 
 def read_cohort(grouping: Config, with_other_columns: bool) -> tuple[pd.DataFrame, list[str]]:
@@ -65,11 +68,28 @@ def _external(
     table = _open(grouping["external"], grouping)
     table.require(*internal.dropna(axis=1, how="all").columns.intersection(["record", *variables]))
     rows = _checked_rows(table, others, grouping).assign(part=EXTERNAL)
+    repeated = _repeat_a_test(rows, internal[internal["part"] == TRAIN], variables)
+    rows.loc[repeated, "problem"] = "it repeats a row of the training set"
     report_exclusions(table.path, rows)
     # Another hospital numbers its patients in its own way.
     rows[["id", "patient"]] = f"{EXTERNAL}/" + rows[["id", "patient"]]
     marks = rows.columns.intersection(MARKS)
     return rows.reindex(columns=internal.columns.union(marks, sort=False))
+
+
+def _repeat_a_test(rows: pd.DataFrame, training: pd.DataFrame, variables: list[str]) -> pd.Series:
+    """The rows that agree with a training row in more ways than chance would."""
+    names = [name for name in variables if name in rows and name in training]
+
+    def agree(columns: list[str]) -> np.ndarray:
+        ours, theirs = (pd.MultiIndex.from_frame(each[columns]) for each in (rows, training))
+        return ours.isin(theirs)
+
+    if not names:
+        return pd.Series(False, rows.index)
+    known = rows[names].notna().sum(axis=1)
+    same_patient = agree(["patient", *names]) & (known >= _TELLING_BESIDE_A_NUMBER)
+    return same_patient | (agree(names) & (known >= _TELLING_ALONE))
 
 
 def _checked_rows(table: PatientTable, others: list[str], grouping: Config) -> pd.DataFrame:

@@ -6,11 +6,11 @@ from cbexp.dataset import Config
 from cbexp.errors import ConfigError
 
 _RANGES = {
-    "evaluation.resamples": (2, 1000),
-    "evaluation.calibration_bins": (1, 1000),
+    "evaluation.resamples": (2, 10_000),
+    "evaluation.calibration_bins": (1, 10_000),
     "evaluation.matched_prevalence": (0.001, 0.999),
     "explain.patients": (1, 10_000),
-    "explain.draws": (1, 1000),
+    "explain.draws": (1, 10_000),
     "explain.low_risk": (0, 1),
     "explain.high_risk": (0, 1),
     "explain.beats": (1, 10_000),
