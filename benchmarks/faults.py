@@ -48,6 +48,7 @@ with tempfile.TemporaryDirectory(prefix="cbexp-faults-") as scratch:
                 print(f"BROKEN by {fault}: {promise}: {detail}", file=sys.stderr)
             outcomes[fault].append(list(broken))
             broken.clear()
+    bench.clear()  # A skipped trial may have had its mirror started.
 
 print("| Fault | Tried | Broken promises |\n| --- | --- | --- |")
 for fault, tries in outcomes.items():
