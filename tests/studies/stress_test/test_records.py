@@ -94,6 +94,8 @@ def test_header_without_a_rate_or_a_lead_name_is_reported(write_record):
     assert "needs its rate and length" in problem(reference)
     header.write_text(stated.partition(" 1000/mV")[0])
     assert problem(reference) == "lead V6 is missing"
+    header.write_text(stated, encoding="utf-8-sig")
+    assert "byte-order mark" in problem(reference)
 
 
 def test_checksum_that_wfdb_wrote_finds_a_changed_sample(tmp_path):

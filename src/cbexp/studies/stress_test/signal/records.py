@@ -62,6 +62,7 @@ def _read_header(reference: str) -> _Header:
         raise UnusableRecordError(f"cannot be read: {path}: {error.strerror}") from error
     except (ValueError, IndexError) as error:
         cause = "it is empty" if isinstance(error, IndexError) else str(error)[:200]
+        cause = cause.replace("\\ufeff", "<a byte-order mark, which WFDB does not allow>")
         raise UnusableRecordError(f"has no valid WFDB header in {path}: {cause}") from error
     if isinstance(stated, wfdb.MultiSegmentHeader):
         raise UnusableRecordError("has several segments, which must be joined into one first")
