@@ -68,9 +68,9 @@ def _leave_people_out(stored: StoredModel, folder: Path) -> None:
         )
     # Packed afresh, it is checked by invented rows, whichever release stored it.
     (folder / CHAIN).write_bytes(pack_model(stored.model, pd.DataFrame()))
-    about = stored.about | {"notes": dict(stored.about["notes"])}
-    about["notes"].pop("rows", None)
-    (folder / ABOUT).write_text(json.dumps(about, indent=2), encoding="utf-8")
+    notes = {name: note for name, note in stored.about["notes"].items() if name != "rows"}
+    about = json.dumps(stored.about | {"notes": notes}, indent=2)
+    (folder / ABOUT).write_text(about, encoding="utf-8")
     outcomes = stored.training[["label", "part", "score"]].sort_values(["label", "score"])
     outcomes.assign(id=pd.Series(dtype="str")).to_parquet(folder / TRAINING, index=False)
 

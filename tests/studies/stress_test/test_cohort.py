@@ -30,6 +30,13 @@ def load(tmp_path, table=TABLE, *overrides):
     return study.load(cell.values)
 
 
+def trained_on(table):
+    table.to_csv("cohort.csv", index=False)
+    quick = ("algorithm=carpe/logistic", "search.trials=1", "compute.workers=1")
+    (run,) = cbexp.run("experiment=carpe_clinical", "grouping.path=cohort.csv", *quick)["run_id"]
+    return run
+
+
 def edited(**columns):
     return pd.read_csv(io.StringIO(TABLE)).assign(**columns).to_csv(index=False)
 
@@ -163,9 +170,7 @@ def test_evaluation_setting_out_of_range_is_refused(tmp_path, setting):
 def test_predict_knows_a_training_patient_by_patient_and_not_by_anothers_test(project):
     number = np.arange(40)
     table = pd.DataFrame({"id": number, "patient": 20 + number, "label": number % 2})
-    table.assign(age=30 + number).to_csv("cohort.csv", index=False)
-    quick = ("algorithm=carpe/logistic", "search.trials=1", "compute.workers=1")
-    (run,) = cbexp.run("experiment=carpe_clinical", "grouping.path=cohort.csv", *quick)["run_id"]
+    run = trained_on(table.assign(age=30 + number))
 
     by_patient = cbexp.predict(pd.DataFrame({"patient": [5, 25], "age": 50}), run)
     assert by_patient["in_training"].tolist() == [False, True]
@@ -178,9 +183,7 @@ def test_predict_knows_a_training_patient_by_patient_and_not_by_anothers_test(pr
 def test_a_patient_with_two_unnamed_tests_gets_no_out_of_fold_score(project):
     number = np.arange(40)
     table = pd.DataFrame({"patient": number.clip(1), "label": number % 2, "age": 30 + number})
-    table.to_csv("cohort.csv", index=False)
-    quick = ("algorithm=carpe/logistic", "search.trials=1", "compute.workers=1")
-    (run,) = cbexp.run("experiment=carpe_clinical", "grouping.path=cohort.csv", *quick)["run_id"]
+    run = trained_on(table)
     scored = cbexp.predict(table[1:3], run)
     assert scored["in_training"].all()
     assert scored["out_of_fold_score"].notna().tolist() == [False, True]

@@ -97,7 +97,7 @@ def keys_with_ref(header: list[str]) -> set[str]:
 
 def _alleles(header: list[str], records: Iterator[Record], info: Sequence[str]) -> Iterator[Allele]:
     patterns = [re.compile(rf"(?:^|;){re.escape(key)}=([^;]*)") for key in info]
-    for_ref_too = [key in keys_with_ref(header) for key in info]
+    with_ref = keys_with_ref(header)
     for number, fields in records:
         alts = fields[4].split(",")
         if not info and len(alts) == 1:  # As nearly all of a genome's millions of records are.
@@ -105,8 +105,8 @@ def _alleles(header: list[str], records: Iterator[Record], info: Sequence[str]) 
             continue
         site, blocks = annovar_parts(fields[INFO] if len(fields) > INFO else "")
         values = [
-            _values(pattern, site, blocks, len(alts), has_ref)
-            for pattern, has_ref in zip(patterns, for_ref_too, strict=True)
+            _values(pattern, site, blocks, len(alts), key in with_ref)
+            for key, pattern in zip(info, patterns, strict=True)
         ]
         for own in zip(alts, *values, strict=True):
             yield number, *fields[:4], *own
