@@ -45,7 +45,7 @@ class TestASweepsReport:
         loser, winner = runs.to_dict("records")
         change = cbexp.compare(*runs["run_id"], paired=True).set_index("metric").loc["pr_auc"]
         answer = text_of(folder / "report.html").partition("Brackets hold")[0]
-        assert f"{FORMULA}: {winner['algorithm']}" in answer
+        assert f"{FORMULA}: {winner['model']}" in answer
         assert f"tuned MCC {winner['cv.tuned_mcc'] - loser['cv.tuned_mcc']:+.3f} [" in answer
         lead = winner["cv.pr_auc"] - loser["cv.pr_auc"]
         assert f"PR-AUC {lead:+.3f} [{change['low']:+.3f}, {change['high']:+.3f}]" in answer

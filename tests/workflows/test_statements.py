@@ -98,8 +98,8 @@ def test_clearly_ahead_is_not_said_while_one_baseline_is_in_doubt(winner):
 def test_a_losing_run_says_that_it_lost_but_a_winners_second_seed_does_not(runs, winner):
     second_seeds = runs[runs["seed"] == 1].set_index("algorithm")["run_id"]
     loser = second_seeds.drop(winner["algorithm"]).iloc[0]
-    assert f"lost to {winner['algorithm']}" in answer_of(loser)
-    assert f"lost to {winner['algorithm']}" in cbexp.model_card(loser)
+    assert f"lost to {winner['model']}" in answer_of(loser)
+    assert f"lost to {winner['model']}" in cbexp.model_card(loser)
     assert "In its sweep" not in cbexp.model_card(second_seeds[winner["algorithm"]])
 
 

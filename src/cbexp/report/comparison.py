@@ -25,6 +25,7 @@ from cbexp.report.figures import (
 from cbexp.report.views import View, figure, whole_number
 from cbexp.stats.metrics import METRIC_TITLES
 from cbexp.studies.lookup import known_studies
+from cbexp.tracking.model_names import model_names
 from cbexp.tracking.names import legal_key
 from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
 
@@ -39,11 +40,13 @@ _CANDIDATE = ["algorithm", "features", "variant"]
 
 def comparison_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
     """One row a run: what it is, then every metric under its logged name."""
+    names = model_names(runs)
     described = pd.DataFrame(
         {
             "run_id": run.run_id,
             "sweep_id": run.tags.get(PARENT),
             **{name: run.params.get(name) for name in _PARAMS},
+            "model": names[run.run_id],
             "data": "simulated" if run.simulated else "real",
             "status": run.status,
             "selected": run.selected,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cbexp.errors import StoreError
+from cbexp.tracking.model_names import model_names
 
 KIND, SWEEP, RUN = "cbexp.kind", "sweep", "run"
 EVALUATION = "evaluation"
@@ -98,13 +99,9 @@ def by_contest(runs: list[RunRecord]) -> dict[tuple[str, str, str | None], list[
 
 def by_candidate(runs: list[RunRecord]) -> dict[str, list[RunRecord]]:
     """Runs that differ only in their seed, under a name that tells them from the others."""
-    several_sets = len({run.params["features"] for run in runs}) > 1
-    candidates: dict[str, list[RunRecord]] = defaultdict(list)
+    names, candidates = model_names(runs), defaultdict(list)
     for run in runs:
-        features = f"{run.params['features']} features" if several_sets else ""
-        details = ", ".join(filter(None, [features, run.tags["variant"]]))
-        name = run.params["algorithm"]
-        candidates[f"{name} ({details})" if details else name].append(run)
+        candidates[names[run.run_id]].append(run)
     return candidates
 
 
