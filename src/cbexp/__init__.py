@@ -1,7 +1,8 @@
 """Experiment-tracked research on disease-specific cardiac prediction.
 
 Example:
-    This makes a champion from invented patients. Every other example continues from here.
+    This first example trains and promotes a model on invented patients. Every other example
+    continues from it, and uses its `table`, `clinic` and `runs`.
 
     >>> import cbexp, numpy as np, pandas as pd
     >>> age, bmi, luck = np.random.default_rng(0).normal([60, 26, 0], [10, 4, 8], (400, 3)).T

@@ -14,8 +14,6 @@ import pandas as pd
 
 from cbexp.errors import InputError
 
-"""One cell's resolved configuration, as plain dictionaries and lists."""
-
 TRAIN = "train"
 HOLDOUT = "holdout"
 CLUSTER = "cluster"
@@ -74,26 +72,30 @@ class Dataset:
     """Labelled rows, and what each column is for.
 
     Attributes:
-        frame: Has `id`, `label` (0 or 1) and `part`: `train`, `holdout`, `pool` or the name of
-            an external test set. A column `fold` holds given outer folds, for `split=file`.
+        name: What the data is called. Its model is registered under this name.
+        frame: The rows, with the columns `id`, `label` (0 or 1) and `part`. A part is `train`,
+            `holdout`, `pool` (trained on, but never tested) or the name of an external test set.
+            A column `fold` holds given outer folds, for `split=file`.
         features: The model's features by group. A name that is not a column of `frame` is built
             by the study's transformer. Ablations remove names from here.
         context: Further columns that the transformer reads, such as gene and residue.
         auxiliary: Secondary labels. The transformer gets them when it is fitted, and only then.
-        keep_together: Columns whose equal values never straddle a split, such as the patient.
+        keep_together: Rows that share a value in one of these columns, such as the patient, stay on
+            one side of every split.
         identifiers: The user's columns that name a row's patient or group, by heading and indexed
             by `id`. By these, `evaluate` recognises training cases. The default is `keep_together`.
-        groups: Columns that a split may keep together, by name, such as `residue`.
+        groups: The column that each grouped split reads, such as `residue` for `split=by_residue`.
         strata: Columns that are copied to the predictions.
         subsets: Slices of the hold-out that get metrics of their own: name to (stratum, value).
-        confounder: A stratum that predicts the label by itself, such as the gene. Runs log its
-            prior as a baseline, and ROC-AUC within its levels.
+        confounder: A stratum that predicts the label by itself, such as the gene. Each level's
+            share of positives becomes a baseline, and runs also log ROC-AUC within the levels.
         comparators: Existing scores, by column. Missing values stay missing.
         holdout_drawn: cbexp drew the hold-out at random, so the stored model may learn from it too.
         call_names: What a low, a middling and a high score are called.
         min_high: The least score for the high call, where the threshold is learned.
         balanced: The training rows' share of positives is an accident of how they were gathered.
             Calibration, thresholds and cross-validation then weigh the two classes equally.
+        simulated: The rows are invented, so runs are marked and their models cannot be promoted.
         notes: Definitions that must travel with the results, such as what "seen" means.
         places: What `features.transformer` is given beside the features and the context.
         tables: What was found while loading, by the name of the CSV file that each run logs.
@@ -230,7 +232,7 @@ class Transformer(ABC):
     def get_feature_names_out(self) -> Any: ...
 
     def columns_read(self, columns: Sequence[str]) -> list[str]:
-        """Those of the dataset's input columns that a row to score must have."""
+        """Which of the dataset's input columns a row must have in order to be scored."""
         return list(columns)
 
     def column_origins(self) -> Any:
@@ -244,7 +246,7 @@ class Transformer(ABC):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Metrics by their logged name, and tables by the name of their CSV file.
+    """What `Study.evaluate` adds to a run: `metrics` by name, and `tables` to log as CSV files.
 
     Example:
         >>> evaluation = cbexp.Evaluation(metrics={"mean_age": table["age"].mean()})
@@ -294,7 +296,9 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """A piece of a user's input, one row a result. All batches have the same columns and types.
+    """A piece of the input to `predict`, as a study has read it. Each row becomes one result.
+
+    All batches of one input have the same columns and types.
 
     Attributes:
         given: The user's own columns, indexed from 0. The other parts use this index.

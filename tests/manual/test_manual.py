@@ -8,7 +8,7 @@ from pathlib import Path
 import mlflow
 import pytest
 from manual_files import FILES
-from manual_pages import PAGES, ROOT, anchors, blocks, prose
+from manual_pages import PAGES, ROOT, blocks, broken_links, leads_somewhere, prose
 from support import TINY
 
 import cbexp
@@ -92,7 +92,9 @@ def test_a_pages_examples_run(name, champions, reader, published_data, monkeypat
 @pytest.mark.parametrize("name", PAGES)
 def test_no_example_escapes_the_test_by_its_language(name):
     for block in blocks(PAGES[name]):
-        assert block.language in ("bash", "console", "python", "yaml", "text"), block.text
+        # The API's examples are its docstrings', which tests/test_examples.py runs.
+        known = ["pycon"] if name == "api.md" else ["bash", "console", "python", "yaml", "text"]
+        assert block.language in known, block.text
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -108,14 +110,26 @@ def test_sweeps_and_files_that_the_text_names_exist(name, cli):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    page = PAGES[name]
-    for link in re.findall(r"\]\((?!http)([^)]+)\)", prose(page)):
-        file, _, anchor = link.partition("#")
-        target = page.parent / file if file else page
-        assert target.exists(), link
-        assert not anchor or anchor in anchors(target), link
+    assert broken_links(PAGES[name]) == []
+
+
+def test_the_link_check_finds_a_missing_page_heading_or_picture():
+    Path("other.md").write_text("# Other\n\n## The `--dry-run` flag\n\n```bash\n# Comment\n```\n")
+    sound = ["other.md", "other.md#the---dry-run-flag", "#page", "https://example.org/a.md"]
+    broken = ["gone.md", "other.md#gone", "other.md#comment", "#other", "gone.png"]
+    links = "\n".join(f"[over two\nlines]({link})" for link in [*sound, *broken])
+    Path("page.md").write_text(f"# Page\n\n{links}\n")
+    assert broken_links(Path("page.md")) == broken
+
+
+def test_pages_that_the_code_and_the_configs_name_exist():
+    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("conf/**/*.yaml"), *ROOT.glob("experiments/*")]
+    text = "".join(file.read_text(encoding="utf-8") for file in files)
+    named = set(re.findall(r"docs/\w+\.md(?:#[\w-]+)?", text))
+    assert named
+    assert [link for link in named if not leads_somewhere(link, PAGES["README.md"])] == []
 
 
 def test_the_readme_lists_every_page():
-    linked = set(re.findall(r"docs/(\w+\.md)", prose(PAGES["README.md"])))
+    linked = set(re.findall(r"(\w+\.md)", prose(PAGES["README.md"])))
     assert linked == set(PAGES) - {"README.md"}

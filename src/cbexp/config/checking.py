@@ -27,11 +27,11 @@ _LIMITS = {
 
 
 class Settings(BaseModel):
-    """Each annotated attribute is a setting. pydantic's `Field` adds limits and a description.
+    """The base class for a checked group of settings. Each annotated attribute is a setting.
 
-    One word stands for a list of one, a number for a name, and null for a default that is empty.
-    Nothing else is converted, so true is no number. A rule that joins several settings raises
-    `ConfigError` in `model_post_init`.
+    pydantic's `Field` adds limits and a description. One word is taken as a list of one, a number
+    as text, and null as an empty default. Nothing else is converted, so true is no number. To check
+    several settings together, raise `ConfigError` in `model_post_init`.
 
     Example:
         >>> class Window(cbexp.Settings):
@@ -47,7 +47,7 @@ class Settings(BaseModel):
 
     @classmethod
     def of(cls, values: Any, key: str = "") -> Self:
-        """The values, checked. A message names the group as `key`."""
+        """Check the values, and return them as this class. An error calls the group `key`."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:

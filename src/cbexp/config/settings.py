@@ -305,7 +305,7 @@ class Evaluate(Settings):
 
 
 class Grouping(Named):
-    """The settings that every study has. A study adds its own in a subclass.
+    """The `grouping.*` settings that every study has. A study adds its own in a subclass.
 
     Example:
         >>> class Ward(cbexp.Grouping):
@@ -367,7 +367,9 @@ OwnGrouping = TypeVar("OwnGrouping", bound=Grouping, covariant=True)
 
 
 class Config(Settings, Generic[OwnGrouping]):
-    """One cell's settings. To mypy, `Config[TableGrouping]` has a table's `grouping`.
+    """All the settings of one run, as a study's methods receive them.
+
+    For a type checker, write `Config[YourGrouping]` to give `config.grouping` your own class.
 
     Example:
         >>> def describe(config: cbexp.Config) -> str:

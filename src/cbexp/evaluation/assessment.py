@@ -28,10 +28,10 @@ _LEADS = ["other", "lead", "lead_low", "lead_high", "p"]
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """What `evaluate` found. Intervals are at 95%, and NaN where the rows support none.
+    """What `evaluate` found. Intervals are at 95%, and are NaN where the rows are too few.
 
     Attributes:
-        rows: The file's rows, but for those that are no model's concern: `row`, `id`, `label`,
+        rows: The file's rows that lie within some model's scope, with `row`, `id`, `label`,
             `cluster`, any `stratum`, and a column for each model and comparator. A model's score
             is missing where the row was left out, and `left out: MODEL` says why.
         about: The `file`, the `models` with their thresholds, the `comparators`, and notes.
@@ -50,7 +50,7 @@ class Assessment:
 
     @property
     def models(self) -> list[str]:
-        """Those that have rows of both classes to be judged on."""
+        """The models that could be judged, because they have rows of both classes."""
         return [name for name in self.about["models"] if self.shared(name)["label"].nunique() == 2]
 
     @property

@@ -30,7 +30,7 @@ _CHECK_TOLERANCE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class StoredModel:
-    """A loaded model.
+    """A fitted model, with what is known of its training. `load_model` returns one.
 
     Attributes:
         about: `grouping`, `study`, `algorithm`, `run_id`, `simulated`, `features` (by group),
@@ -51,7 +51,7 @@ class StoredModel:
 
     @property
     def presumed_share(self) -> float:
-        """The share of positives at which its scores are probabilities."""
+        """The share of positives that its scores presume, when read as probabilities."""
         is_even = self.about.get("balanced") and self.model.calibrator != Calibrator()
         return 0.5 if is_even else float(self.training["label"].mean())
 

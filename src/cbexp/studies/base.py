@@ -63,7 +63,7 @@ class Explainer(Protocol):
 
 
 class Study(ABC):
-    """Some data and its meaning. Only `load` is required: the defaults suit a plain frame.
+    """Subclass this to train on your own kind of data. Only `load` is required.
 
     A study has no state. Its class is imported for `--help` and for checking a config, so the
     built-in ones import their libraries inside their methods.
@@ -78,31 +78,33 @@ class Study(ABC):
     """
 
     settings: ClassVar[type[Grouping] | str] = "cbexp.config.settings.OpenGrouping"
-    """Its `grouping.*` settings, with their defaults. The methods get them as `config.grouping`.
+    """The class of its `grouping.*` settings. The methods get their values as `config.grouping`.
 
-    The class's full name will do, which spares `--help` the import of pydantic.
+    It may be the class's full name as text, which keeps `--help` quick.
     """
     evaluate_settings: ClassVar[type[Evaluate] | str] = "cbexp.config.settings.Evaluate"
-    """Its `evaluate.*` settings."""
+    """The class of its `evaluate.*` settings."""
     default_features: ClassVar[Values | None] = {"groups": None, "name": "available"}
-    """Stands in for the default of the config's `features`. None leaves that."""
+    """The `features` settings to use if the user chooses none. None keeps the config's default."""
     grouping_files: ClassVar[Mapping[str, str]] = {}
     """Config folders in which each file is a grouping too, and the grouping that those start from.
 
     `grouping.FOLDER` names the file, and `grouping.FOLDER_file` holds one of the user's own.
     """
     commands: ClassVar[Mapping[str, Command]] = {}
+    """Commands that it adds to `cbexp`, by name."""
     predict_options: ClassVar[Mapping[str, Option]] = {}
-    """By their keyword in Python, under which `read_inputs` finds them in `Request.options`."""
+    """Options that it adds to `predict`, by keyword. Their values arrive in `Request.options`."""
     case_options: ClassVar[Mapping[str, Option]] = {}
-    """Those that `cbexp evaluate` takes besides, for `read_cases`."""
+    """Options that it adds to `cbexp evaluate`, for `read_cases`."""
     stored_classes: ClassVar[Sequence[str]] = ()
     """`package.module.Class` for each class of its own that its models may hold."""
     libraries: ClassVar[Sequence[str]] = ()
-    """Distributions whose versions its results depend on, beyond the engine's."""
+    """Further packages that its results depend on. When one changes version, folds are refitted."""
     headline_comparators: ClassVar[Sequence[str]] = ()
-    """`compare` shows these beside a hold-out's figure, as it does `headline_subsets`."""
+    """The comparators that `compare` shows beside a hold-out's figure."""
     headline_subsets: ClassVar[Sequence[str]] = ()
+    """The subsets of the hold-out that `compare` shows there too."""
 
     # Training
 
@@ -111,7 +113,7 @@ class Study(ABC):
         return False
 
     def settle(self, grouping: Values, first_rows: FirstRows) -> Values:
-        """The grouping to check, run and log, with whatever its file decides filled in."""
+        """Fill in the `grouping.*` settings that follow from the user's file."""
         return grouping
 
     @abstractmethod
@@ -158,7 +160,7 @@ class Study(ABC):
     # Reporting and promotion. A stored config may be older than some of the study's settings.
 
     def report_sections(self) -> Mapping[str, Section]:
-        """By title. They stand after the engine's results, and read only what runs logged."""
+        """Further sections of the report, by title. They may read only what runs logged."""
         return {}
 
     def card_tables(self, stored: StoredModel) -> list[View]:
@@ -176,7 +178,7 @@ class Study(ABC):
         return str(label if positive is None else f"{label}={positive}").casefold()
 
     def scope(self, config: Values, out_of_fold: pd.DataFrame) -> frozenset[str]:
-        """What a model agrees to score, which its successor must cover. Empty for any row."""
+        """What a model covers, such as its genes. The next champion must cover that too."""
         return frozenset()
 
     # Scoring
@@ -218,7 +220,7 @@ class Study(ABC):
         return [table_cases(request, batch, question, outside) for request, batch in pairs]
 
     def output_columns(self, stored: StoredModel, thresholds: Thresholds) -> list[ExtraColumns]:
-        """What follows from the scores, beside the calls that `thresholds` make."""
+        """Further columns for the output of `predict`, which are made from the scores."""
         return []
 
     def explainer(self, stored: StoredModel) -> Explainer | None:
@@ -240,13 +242,13 @@ class Study(ABC):
         return {}
 
     def reference_models(self, name: str, beside_others: bool) -> list[Scorer]:
-        """Those that `--model NAME` stands for without being stored, such as a paper's."""
+        """Models that `--model NAME` can name although they are not stored, such as a paper's."""
         return []
 
     # Export
 
     def rows_are_people(self, config: Values) -> bool:
-        """If so, an export leaves out who was trained on, unless the user asks otherwise."""
+        """Whether each row is a person. If so, an export leaves out their ids by default."""
         return True
 
     def export_files(

@@ -11,7 +11,10 @@ from cbexp.workflows.models import find_model, load_run_model
 
 
 def model_card(spec: str) -> str:
-    """The card of a run or, followed by the decisions about it, of a version, in Markdown.
+    """Return a model's card as Markdown: its data, its figures and its limits.
+
+    `spec` is a run's id, or a registered model such as `cm` or `cm/3`. A registered model's card
+    also lists the decisions about it.
 
     Example:
         >>> "research use" in cbexp.model_card("clinic")

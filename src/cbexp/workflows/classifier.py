@@ -22,8 +22,8 @@ from cbexp.tables.features import RENAMED
 class LoadedModel(StoredModel, ClassifierMixin, BaseEstimator):
     """A fitted scikit-learn classifier. It takes the tables that `cbexp.predict` takes.
 
-    Class 1 is the positive one. A row that `cbexp.predict` gives no score raises an `InputError`,
-    since a stand-in would pass unseen into a metric or a plot.
+    Class 1 is the positive one. A row that cannot be scored raises an `InputError`, so that no
+    made-up value reaches a metric or a plot. It also has the attributes of `StoredModel`.
 
     Example:
         >>> from sklearn.inspection import permutation_importance
@@ -46,7 +46,7 @@ class LoadedModel(StoredModel, ClassifierMixin, BaseEstimator):
         return len(self.model.inputs)
 
     def predict_proba(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
-        """The second column is the `score` of `cbexp.predict`."""
+        """The probability of each class. The second column is the `score` of `cbexp.predict`."""
         table = self._as_table(X)
         # Inspection calls thousands of times, and each call would repeat the first one's remarks.
         with _quietly() if tuple(table.columns) in self._layouts else nullcontext():
@@ -57,12 +57,12 @@ class LoadedModel(StoredModel, ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - positive, positive])
 
     def predict(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
-        """The likelier class or, if the model has a single threshold, the side of that."""
+        """1 where the score is above 0.5, or reaches the model's threshold if it has only one."""
         scores, thresholds = self.predict_proba(X)[:, 1], self.model.thresholds
         return (scores >= thresholds.high if thresholds.is_single else scores > 0.5).astype(int)
 
     def fit(self, X: Any, y: Any = None) -> NoReturn:
-        """Doing nothing would let `cross_val_score` test the model on its own training rows."""
+        """Refuses, or `cross_val_score` would test the model on its own training rows."""
         raise ModelError("A loaded model cannot be fitted again. Train one with cbexp.run.")
 
     def _as_table(self, X: pd.DataFrame | np.ndarray) -> pd.DataFrame:

@@ -24,13 +24,15 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainingData:
-    """What a run would learn from.
+    """The rows and folds that `load_dataset` returns.
 
     Attributes:
-        X: The training rows before imputation and scaling, indexed by id. Pooled rows come last.
+        X: The training rows before imputation and scaling, indexed by id. Rows that are
+            trained on but never tested (pooled rows) come last.
+        y: Their labels, 0 or 1.
         folds: The run's outer folds of every repeat, as positions in `X`. Pass them as `cv=`.
-        holdout: Its `X` and `y`, which have no rows if there is none.
-        transformer: Unfitted. It makes the matrix that the run's estimator gets from `X`.
+        holdout: The hold-out's own `X` and `y`. They are empty if there is no hold-out.
+        transformer: The unfitted step that turns `X` into the matrix for the estimator.
         dataset: All rows and columns, with their roles.
 
     Example:

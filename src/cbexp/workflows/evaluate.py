@@ -52,16 +52,17 @@ def evaluate(
     log: bool = True,
     **options: Unpack[CaseOptions],
 ) -> Assessment:
-    """Measure models on the labelled rows that they were not trained on, and log a run.
+    """Measure stored models on a labelled file. Rows that a model was trained on are left out.
 
     Args:
         source: A file or a table, in any layout that `predict` reads, with a column of labels.
         model: As for `predict`. Several are compared on the rows that they share.
-        label: The column or INFO key of the labels. The default is training's, or ClinVar's.
-        positive: The positive one of two classes with names of their own.
+        label: The column or INFO key of the labels. The default is the one used in training, or
+            ClinVar's.
+        positive: Which of two labels is the positive one, such as `Severe`.
         scores: Columns of existing scores to compare with, higher for positives.
         group: A column whose rows are not independent, such as a family's.
-        own_ids: The file numbers its cases in its own way, so ids equal to training's mean nothing.
+        own_ids: Ignore ids that equal training ids, because the file numbers its cases afresh.
         report: Where to write the HTML report as well.
         log: False writes nothing to MLflow.
         options: Those of the model's study: see `cbexp evaluate --help`.

@@ -32,7 +32,9 @@ def export(
     with_training_rows: bool = False,
     with_source_values: bool = False,
 ) -> Path:
-    """The folder holds the model, its card, its study's files, and checksums.
+    """Write a model to a folder that works without your store, and return that folder.
+
+    It holds the model, its card and checksums. A variant model also gets tables of all its scores.
 
     Args:
         model: A registered name, `name@alias`, `name/version` or a run id. Each of several gets a

@@ -12,9 +12,9 @@ from cbexp.tracking.store import open_store
 
 
 def models(name: str | None = None) -> pd.DataFrame:
-    """Every decision about each registered model, oldest first.
+    """List every promotion, refusal and rollback, oldest first. `name` keeps to one model.
 
-    `alias` is set on the event that gave a version the alias which it still has.
+    The column `alias` marks the present champion and challenger.
 
     Example:
         >>> cbexp.models()[["model", "version", "action", "alias"]]

@@ -45,14 +45,15 @@ class PredictOptions(StudyOptions, total=False):
 
 
 def predict(source: Input, model: Models, **options: Unpack[PredictOptions]) -> pd.DataFrame:
-    """Every row of the input, in order, with a `score` and a `call` or else a `reason`.
+    """Score the input. Each row gets a `score` and a `call`, or the `reason` that it has none.
 
     Args:
-        source: A file, a table, or names such as `KCNQ1:c.947G>C`. None is every possible variant.
+        source: A file, a table, or names such as `KCNQ1:c.947G>C`. None scores every
+            possible variant.
         model: A registered name, `name@alias`, `name/version`, a run id, an exported folder, a
             loaded model, or `published` for the paper's own scores. With a list of models, a row
             has a result from each one that covers it.
-        options: Those of `Prediction`.
+        options: The keywords of `Prediction`, such as `build` and `explain`.
 
     Example:
         >>> patients = pd.DataFrame({"age": [40, 80], "bmi": [24, 24]})
@@ -63,11 +64,11 @@ def predict(source: Input, model: Models, **options: Unpack[PredictOptions]) -> 
 
 
 class Prediction:
-    """Results as a stream, for inputs of any size.
+    """Like `predict`, for a file too large for memory. `write` saves the results piece by piece.
 
     Args:
         low: Your own threshold, at or below which a score gets the low call.
-        high: Likewise for the high call.
+        high: Your own threshold, at or above which a score gets the high call.
         explain: Add the `margin` (log odds), and the contributions that add up to it.
         prior: The share of positives in your setting, for the column `posterior`.
         segregation_lr: A likelihood ratio that updates `posterior`, or the column that holds it.
@@ -141,7 +142,7 @@ class Prediction:
         return results
 
     def write(self, output: str | Path) -> None:
-        """Write the format that the extension names: a table, or one of the study's own."""
+        """Write the results, in the format that the file's extension names."""
         output = Path(output)
         inputs = [self.source] if isinstance(self.source, Path) else []
         writers = self.scorers[0].study.writers()

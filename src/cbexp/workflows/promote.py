@@ -38,11 +38,12 @@ def promote(
     force: bool = False,
     reason: str | None = None,
 ) -> pd.DataFrame:
-    """Judge a run, or each selected run of a sweep (by default the latest).
+    """Make a model the champion of its grouping, if it passes the checks (the gates).
 
     Args:
-        overrides: Other bounds than the run's config has, such as `gates.margin=0.01`.
-        dry_run: Judge, and write nothing.
+        id: Of a run, or of a sweep for its selected runs. The default is your latest sweep.
+        overrides: Bounds for the gates in place of the run's own, such as `gates.margin=0.01`.
+        dry_run: Say what would happen, and change nothing.
         force: Promote despite failed gates. It needs a `reason`, which is recorded.
 
     Returns:
@@ -81,7 +82,7 @@ def promote(
 
 
 def rollback(name: str, *, reason: str | None = None) -> pd.DataFrame:
-    """Make the champion before the present one champion again, and return that event.
+    """Restore the previous champion of `name`, and return the record of that decision.
 
     Example:
         >>> gates = cbexp.promote(runs["run_id"][1], force=True, reason="Easier to explain")

@@ -28,7 +28,7 @@ ARTIFACT = "report.html"
 def write_report(
     id: str | None = None, output: str | Path = ARTIFACT, export: str | Path | None = None
 ) -> Path:
-    """Write the report, log it to its run or sweep, and return its path.
+    """Write the HTML report, log a copy to MLflow, and return the file's path.
 
     Args:
         id: Of a sweep, a run or an evaluation, or a unique prefix. Without it, the latest sweep.

@@ -46,39 +46,40 @@ class Run:
 
     @property
     def params(self) -> dict[str, str]:
-        """As MLflow has them, with the tuned values."""
+        """The run's settings and tuned values, as text."""
         return self.record.params
 
     @cached_property
     def metrics(self) -> pd.Series:
-        """By their logged names, such as `cv.pr_auc`. One that is undefined is NaN."""
+        """The metrics by name, such as `cv.pr_auc`. An undefined one is NaN."""
         return metric_table([self.record]).iloc[0].rename(self.run_id)
 
     @cached_property
     def config(self) -> dict[str, Any]:
+        """The run's whole config, as nested dictionaries."""
         with open_store() as store:
             return store.read_config(self.record)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        """One row for each score that the run gave out of sample."""
+        """One row for each score in the outer folds, the hold-out and any external set."""
         return self.table("predictions")
 
     @cached_property
     def model(self) -> LoadedModel:
-        """A scikit-learn classifier on raw rows."""
+        """The run's model, as `load_model` returns it."""
         return load_model(self.run_id)
 
     @cached_property
     def studies(self) -> list[optuna.Study]:
-        """The search of each outer fold, and then the final tuning."""
+        """An `optuna.Study` for each outer fold, and last one for the final model."""
         from cbexp.workflows.searches import optuna_studies
 
         with open_store() as store:
             return optuna_studies(store, self.record)
 
     def table(self, name: str) -> pd.DataFrame:
-        """A logged table by the stem of its file, such as `trials`."""
+        """A logged table by name, such as `trials` for `trials.csv`."""
         with open_store() as store:
             return store.read_table(self.record, f"{name}.csv")
 
@@ -107,10 +108,10 @@ class Run:
 
 
 def load_run(id: str | None = None) -> Run:
-    """A run, by its id or a unique prefix.
+    """Open a finished run, by its id or any unique start of it.
 
-    A sweep's id gives its selected run, and an ablation's its full model. Without an id, your
-    latest sweep is meant.
+    A sweep's id gives its selected run, and an ablation's id gives its full model. The default is
+    your latest sweep.
 
     Example:
         >>> run = cbexp.load_run()

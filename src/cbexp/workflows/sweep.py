@@ -25,15 +25,16 @@ Folders = str | Path | Sequence[str | Path]
 def sweep(
     *overrides: str | Sequence[str], config_dir: Folders = (), dry_run: bool = False, **named: Any
 ) -> pd.DataFrame:
-    """Run every combination of the overrides, and return one row for each run.
+    """Train a model for every combination of the settings, and return one row for each run.
 
     Args:
-        overrides: In Hydra's grammar, as on the command line.
+        overrides: Settings as on the command line, such as `"search=quick"`.
         config_dir: Folders with your own YAML files.
-        dry_run: Return the cells with their fits and estimated CPU time, and train nothing.
-        named: Further overrides. A list is swept over. `data` may be a DataFrame, whose column of
-            labels is `label`. An `algorithm` may be a scikit-learn classifier, or a dictionary with
-            the keys of an algorithm's YAML file, such as `estimator`, `space` and `name`.
+        dry_run: Train nothing. Return each combination, its number of fits and its estimated time.
+        named: Settings as keywords. Each item of a list is tried. `data` may be a DataFrame, and
+            `label` then names its column of labels. An `algorithm` may be a scikit-learn
+            classifier, or a dictionary with the keys of an algorithm's YAML file, such as
+            `estimator`, `space` and `name`.
 
     Example:
         >>> runs = cbexp.sweep(clinic, "search.trials=10", algorithm=["cart", "knn"])
@@ -52,7 +53,7 @@ def sweep(
 def run(
     *overrides: str | Sequence[str], config_dir: Folders = (), dry_run: bool = False, **named: Any
 ) -> pd.DataFrame:
-    """A sweep of exactly one cell.
+    """Train one model. It takes what `sweep` takes, with one value for each setting.
 
     Example:
         >>> cbexp.run(clinic, algorithm="cart", seed=1)[["algorithm", "seed"]].to_dict("records")

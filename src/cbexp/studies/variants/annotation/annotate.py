@@ -201,7 +201,7 @@ def annotate(
     nucleotide: Files = (),
     transcripts: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
-    """Every row of `source` with the features that can be mapped or computed for it.
+    """Return a table of variants with the paper's features added, where they can be found.
 
     Args:
         source: ANNOVAR's or dbNSFP's output, or a table of genes and protein changes.

@@ -41,7 +41,8 @@ def cohort_odds_ratios(
 
     Args:
         path: One row a variant, with its gene, its score or call, and its carriers.
-        cases: The number of people sequenced, as is `controls`.
+        cases: How many patients were sequenced.
+        controls: How many controls were sequenced.
         score: The column to make calls from, at `low` and `high`.
         output: A folder for the page, its tables and its figures.
 
@@ -76,7 +77,8 @@ def cohort_survival(
 
     Args:
         path: One row a patient, with a time, an event status, and a score or call.
-        time: The name of that column, as is `event`.
+        time: The column of times.
+        event: The column that says whether the event happened.
         by: The time at which risks are read off.
 
     Example:

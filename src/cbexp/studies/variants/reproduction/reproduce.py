@@ -28,9 +28,10 @@ PAGE = "reproduce.html"
 
 
 def reproduce(output: str | Path | None = None) -> pd.DataFrame:
-    """One row for each printed figure, with ours and its `status`. Nothing is trained.
+    """Recompute the CardioBoost paper's figures from its data. Nothing is trained.
 
-    A row that is `differing` and has no `reason` is an unexplained difference.
+    Each figure gets a row, with the paper's value, cbexp's and a `status`. A row that is
+    `differing` and has no `reason` is an unexplained difference.
 
     Args:
         output: A folder for the page, `checks.csv`, and each table and figure.

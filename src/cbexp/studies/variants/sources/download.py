@@ -129,7 +129,7 @@ def download(
 
 
 def fetch_data() -> Path:
-    """Download every file that the cache lacks, check each by its hash, and return the folder.
+    """Download the CardioBoost files that the cache lacks, check them, and return their folder.
 
     Example:
         >>> (cbexp.fetch_data() / "arrhythmia" / "arm_train.RData").is_file()
