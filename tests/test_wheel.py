@@ -32,4 +32,4 @@ def test_an_installed_wheel_runs_quickstart_elsewhere_without_a_network(tmp_path
 
     assert done.returncode == 0, done.stderr
     assert "Using SIMULATED data" in done.stderr
-    assert "Hold-out PR-AUC (SIMULATED data)" in done.stdout
+    assert done.stdout.startswith("The data is SIMULATED")

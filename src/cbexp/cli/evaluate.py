@@ -20,8 +20,17 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="a model as for `predict`, or 'published'; repeat it to compare several",
     )
-    add("--label", metavar="COLUMN", help="or an INFO key (default: training's, or ClinVar's)")
-    add("--positive", metavar="VALUE", help="the positive one of two classes with other names")
+    add(
+        "--label",
+        metavar="COLUMN",
+        help="the column or INFO key with the true labels (default: the one used in training, or "
+        "ClinVar's)",
+    )
+    add(
+        "--positive",
+        metavar="VALUE",
+        help="the label that counts as positive, if it is not evident",
+    )
     add(
         "--score",
         action="append",
@@ -29,14 +38,14 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="your own score to compare with, higher for positives; may be repeated",
     )
-    add("--group", metavar="COLUMN", help="rows that share it, such as a family, are dependent")
+    add("--group", metavar="COLUMN", help="marks rows that are not independent, such as a family")
     add(
         "--own-ids",
         action="store_true",
-        help="the file numbers its cases in its own way, so ids equal to training's mean nothing",
+        help="keep rows whose id is also a training row's, because this file numbers its own cases",
     )
     add("-o", "--output", metavar="FILE", help="also write the report, as an .html file")
-    add("--no-log", action="store_true", help="log no run, and create no store")
+    add("--no-log", action="store_true", help="log nothing to MLflow")
     add_format(parser)
     add_options(parser, _study_options())
 
@@ -64,14 +73,15 @@ def _main(arguments: argparse.Namespace) -> int:
     )
     figures = found.figures.assign(caution=" ".join(found.cautions) or None)
     print_result(figures, assessment_views(found), arguments.format)
+    sys.stdout.flush()
     if arguments.format in ("csv", "json"):
         for model, reason, rows in found.left_out.itertuples(index=False):
             print(f"{model}: left out {rows:,} {reason}.", file=sys.stderr)
     if found.run_id:
-        print(f"Logged. For the report: cbexp report {found.run_id[:8]}", file=sys.stderr)
+        print(f"Logged in MLflow. For plots, run: cbexp report {found.run_id[:8]}", file=sys.stderr)
     return 0
 
 
 COMMANDS = {
-    "evaluate": Command("judge stored models on your labelled file", _add_arguments, _main),
+    "evaluate": Command("measure trained models on your labelled file", _add_arguments, _main),
 }

@@ -17,6 +17,7 @@ from cbexp.studies.lookup import known_studies
 
 if TYPE_CHECKING:
     from cbexp.workflows.predict import Prediction
+    from cbexp.workflows.scoring import Scorer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,13 +40,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--format",
         choices=("table", "csv", "tsv", "json", "markdown"),
-        help="of stdout, without -o (default: table for names, csv for a file)",
+        help="how to print the results, without -o (default: table for names, csv for a file)",
     )
     add_options(parser, study_options())
-    add("--low", type=float, help="your own threshold for the low call")
-    add("--high", type=float, help="your own threshold for the high call")
+    add("--low", type=float, help="call a score at or below this low, such as benign")
+    add("--high", type=float, help="call a score at or above this high, such as disease-causing")
     add("--explain", action="store_true", help="add what each feature contributes to the score")
-    add("--prior", type=float, help="the share of positives in your setting; adds `posterior`")
+    add(
+        "--prior",
+        type=float,
+        help="the share of positives among cases like yours; adds `posterior`, the "
+        "probability at that share",
+    )
     add(
         "--segregation-lr",
         type=_number_or_name,
@@ -86,7 +92,7 @@ def given_options(arguments: argparse.Namespace, options: dict[str, Option]) -> 
 
 def main(arguments: argparse.Namespace) -> int:
     if bool(arguments.inputs) == arguments.all:
-        raise ConfigError("Give a file, or variant names, or --all.")
+        raise ConfigError("Say what to score: either a file, or variant names, or --all.")
     if arguments.output and arguments.format:
         raise ConfigError("--format is for stdout. With -o, the extension names the format.")
     # Arrow's own allocator holds on to some 40 MB more, and is no faster here.
@@ -111,10 +117,17 @@ def main(arguments: argparse.Namespace) -> int:
         _print_results(prediction, arguments.format or default, arguments.explain)
     if not stdout_is_read():  # Scoring stopped with the reader, so the totals would be short.
         return 0
+    sys.stdout.flush()  # Where both streams go to one file, the totals stay last.
     for scorer in prediction.scorers:
-        print(f"Model {scorer.label}; thresholds {scorer.thresholds}.", file=sys.stderr)
+        print(_how_calls_are_made(scorer), file=sys.stderr)
     print(totals(prediction.calls, prediction.reasons), file=sys.stderr)
     return 0
+
+
+def _how_calls_are_made(scorer: Scorer) -> str:
+    low, _, high = scorer.call_names
+    meaning = f"A low score is called {low}, and a high one {high}."
+    return f"Model {scorer.label}; thresholds {scorer.thresholds}.\n{meaning}"
 
 
 def _print_results(prediction: Prediction, form: str, explain: bool) -> None:
@@ -130,7 +143,7 @@ def _print_results(prediction: Prediction, form: str, explain: bool) -> None:
         labels = [scorer.label for scorer in prediction.scorers]
         study = prediction.scorers[0].study
         explainers = {scorer.label: scorer.explainer for scorer in prediction.scorers}
-        views = [scores_view(results, labels, study, study.column_guide(prediction).given)]
+        views = [scores_view(results, labels, study, study.column_guide(prediction))]
         print_views(
             views + (explanation_views(results, explainers) if explain else []),
             markdown=form == "markdown",

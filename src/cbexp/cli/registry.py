@@ -15,10 +15,13 @@ def _promote_arguments(parser: argparse.ArgumentParser) -> None:
         "words",
         nargs="*",
         metavar="ID | gates.KEY=VALUE",
-        help="a sweep or a run (default: the latest sweep), and any other bounds for the gates",
+        help="a sweep or a run (default: the latest sweep), and any bound of a check that you want "
+        "to change, such as gates.margin=0.01",
     )
-    parser.add_argument("--dry-run", action="store_true", help="judge, and write nothing")
-    parser.add_argument("--force", action="store_true", help="promote despite failed gates")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="run the checks, and register nothing"
+    )
+    parser.add_argument("--force", action="store_true", help="promote despite failed checks")
     parser.add_argument("--reason", help="recorded in the history; --force needs one")
     add_format(parser)
 
@@ -44,7 +47,11 @@ def _promote(arguments: argparse.Namespace) -> int:
 
 def _models_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="default: every registered model")
-    parser.add_argument("--card", metavar="MODEL", help="print this model's card instead")
+    parser.add_argument(
+        "--card",
+        metavar="MODEL",
+        help="print this model's card (its data, results and limits) instead",
+    )
     add_format(parser)
 
 
@@ -58,7 +65,7 @@ def _models(arguments: argparse.Namespace) -> int:
         print(model_card(arguments.card), end="")
         return 0
     table = models(arguments.name)
-    print_result(table, history_views(table), arguments.format)
+    print_result(table, history_views(table, with_checks=bool(arguments.name)), arguments.format)
     return 0
 
 
@@ -71,7 +78,7 @@ def _rollback(arguments: argparse.Namespace) -> int:
     from cbexp.workflows.promote import rollback
 
     event = rollback(arguments.name, reason=arguments.reason).iloc[0]
-    print(f"{event['model']}/{event['version']} (run {event['run_id'][:8]}) is champion again.")
+    print(f"{event['model']}/{event['version']} (run {event['run_id'][:8]}) is the champion again.")
     return 0
 
 
@@ -86,12 +93,12 @@ def _export_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--with-training-rows",
         action="store_true",
-        help="hand on the training patients' ids, and allow a model that holds their values",
+        help="include the training patients' ids, and allow a model that holds their values",
     )
     parser.add_argument(
         "--with-source-values",
         action="store_true",
-        help="hand on values from sources that have no licence to pass them on",
+        help="include values from sources whose licence does not allow sharing them",
     )
 
 
@@ -111,11 +118,13 @@ def _export(arguments: argparse.Namespace) -> int:
 
 COMMANDS = {
     "promote": Command(
-        "register a model, and make it champion if it passes the gates",
+        "check a trained model, and put it into use if it passes",
         _promote_arguments,
         _promote,
     ),
-    "models": Command("show what is live, and its history", _models_arguments, _models),
-    "rollback": Command("restore a model's last champion", _rollback_arguments, _rollback),
-    "export": Command("write models as a folder to hand on", _export_arguments, _export),
+    "models": Command("show the registered models, and their history", _models_arguments, _models),
+    "rollback": Command(
+        "go back to the version of a model that was in use before", _rollback_arguments, _rollback
+    ),
+    "export": Command("write models to a folder that you can share", _export_arguments, _export),
 }

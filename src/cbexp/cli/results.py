@@ -12,10 +12,13 @@ from cbexp.studies.base import Command
 
 def _compare_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "ids", nargs="*", metavar="ID", help="sweep or run ids, or prefixes (default: latest sweep)"
+        "ids",
+        nargs="*",
+        metavar="ID",
+        help="sweep or run ids, or their first characters (default: the latest sweep)",
     )
     parser.add_argument(
-        "--paired", action="store_true", help="paired differences between runs that share folds"
+        "--paired", action="store_true", help="test the differences between runs, fold by fold"
     )
     add_format(parser)
 
@@ -23,6 +26,7 @@ def _compare_arguments(parser: argparse.ArgumentParser) -> None:
 def _compare(arguments: argparse.Namespace) -> int:
     from cbexp.report.ablation import paired_views
     from cbexp.report.comparison import comparison_views
+    from cbexp.report.summary import sweep_answer
     from cbexp.workflows.compare import compare
 
     if arguments.paired:
@@ -31,6 +35,7 @@ def _compare(arguments: argparse.Namespace) -> int:
         return 0
     table = compare(*arguments.ids)
     views = comparison_views(table)
+    is_one_sweep = len(arguments.ids) <= 1 and not table["ablation"].any()
     # Whoever names runs one by one, or looks at an ablation, wants to know how they differ.
     one_by_one = 1 < len(table) == len(arguments.ids)
     if arguments.format in ("table", "markdown") and (one_by_one or table["ablation"].all()):
@@ -40,13 +45,16 @@ def _compare(arguments: argparse.Namespace) -> int:
             views += paired_views(compare(*arguments.ids, paired=True))
         except UnpairedError as refusal:
             print(f"No paired differences: {refusal}", file=sys.stderr)
-    print_result(table, views, arguments.format)
+    print_result(table, views, arguments.format, sweep_answer(table) if is_one_sweep else ())
     return 0
 
 
 def _add_id(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "id", nargs="?", metavar="ID", help="a sweep or run id, or a prefix (default: latest sweep)"
+        "id",
+        nargs="?",
+        metavar="ID",
+        help="a sweep or run id, or its first characters (default: the latest sweep)",
     )
 
 
@@ -74,7 +82,9 @@ def _optuna_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--storage", default="sqlite:///optuna.db", metavar="URL", help="default: %(default)s"
     )
-    parser.add_argument("--final", action="store_true", help="leave out the outer folds' searches")
+    parser.add_argument(
+        "--final", action="store_true", help="write only the search that tuned the stored model"
+    )
 
 
 def _optuna(arguments: argparse.Namespace) -> int:
@@ -91,6 +101,9 @@ COMMANDS = {
         "write one HTML page about a run, a sweep or an ablation", _report_arguments, _report
     ),
     "optuna": Command(
-        "write each fold's search to an Optuna storage", _optuna_arguments, _optuna, resumes=True
+        "copy the hyperparameter searches to an Optuna database",
+        _optuna_arguments,
+        _optuna,
+        resumes=True,
     ),
 }

@@ -7,13 +7,15 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cbexp.cli.output import add_format, print_result, print_views
+from cbexp.cli.output import add_format, print_result
 from cbexp.errors import ConfigError
 from cbexp.progress import duration
 from cbexp.studies.base import Command
 from cbexp.tracking.location import store_location
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from cbexp.workflows.plan import Plan
 
 _SURELY_HOURS = 10 * 3600  # A guess may be five times too high.
@@ -24,9 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "overrides",
         nargs="*",
         metavar="KEY=VALUE",
-        help="Hydra overrides, such as grouping=cm,hcm algorithm=xgboost search=quick",
+        help="settings in Hydra's grammar, such as grouping=cm algorithm=xgboost search=quick; "
+        "a sweep tries each value of a list, such as grouping=cm,hcm",
     )
-    parser.add_argument("--dry-run", action="store_true", help="show the plan and stop")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="list the runs and their cost; train nothing"
+    )
     parser.add_argument("--cfg", "-c", choices=["job"], help="show the resolved config and stop")
     parser.add_argument(
         "--config-dir",
@@ -34,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="DIR",
-        help="your own YAML files",
+        help="a folder with your own YAML files",
     )
     parser.add_argument("--config-name", "-cn", metavar="NAME", help="your own primary config")
     parser.add_argument("--config-path", "-cp", metavar="DIR", help="the folder that holds it")
@@ -58,7 +63,6 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:
         return 0
 
-    from cbexp.report.comparison import comparison_views
     from cbexp.workflows.launch import launch
 
     table = launch(plan)
@@ -66,27 +70,48 @@ def main(arguments: argparse.Namespace) -> int:
     if plan.is_ablation and not failed:
         print_ablation(sweep_id, arguments)
     else:
-        print_result(table, comparison_views(table), arguments.format)
+        print_runs(table, arguments.format)
+    sys.stdout.flush()  # Where both streams go to one file, the last line stays last.
     location = store_location()
     page = location.name if location.has_own_ui else "`cbexp ui`"
-    print(f"Sweep {sweep_id} is logged. {page} shows it.", file=sys.stderr)
+    print(f"Sweep {sweep_id} is logged in MLflow. {page} shows it.", file=sys.stderr)
     return int(failed)
 
 
+def print_runs(table: pd.DataFrame, form: str) -> None:
+    from cbexp.report.ablation import is_simulated
+    from cbexp.report.comparison import comparison_views
+    from cbexp.report.summary import summary_views, sweep_answer
+
+    if form != "table":
+        print_result(table, comparison_views(table), form)
+        return
+    answer = sweep_answer(table)
+    if (table["status"] == "FINISHED").any():
+        winners = table[table["selected"]]
+        # `promote` takes a sweep only if it has one winner for each grouping.
+        if len(winners) and not is_simulated(table):
+            which = table["sweep_id"].iloc[0][:8] if winners["grouping"].is_unique else "RUN"
+            what = "each winner" if len(winners) > 1 else "this model"
+            answer.append(f"Next: `cbexp promote {which}` checks {what} and puts it into use.")
+        answer.append("For more figures, run `cbexp compare`. For plots, run `cbexp report`.")
+    print_result(table, summary_views(table), form, answer)
+
+
 def print_ablation(sweep_id: str, arguments: argparse.Namespace) -> None:
-    from cbexp.report.ablation import importance_views, paired_views
+    from cbexp.report.ablation import importance_views, is_simulated, paired_views
     from cbexp.report.forest import forest_plot
     from cbexp.report.style import save_figure
-    from cbexp.workflows.ablate import importance
+    from cbexp.workflows.ablate import conclusions, importance
     from cbexp.workflows.compare import compare
 
     changes = compare(sweep_id, paired=True)
-    simulated = bool((changes["data"] == "simulated").any())
-    views = paired_views(changes) + importance_views(importance(sweep_id), simulated=simulated)
-    print_result(changes, views, arguments.format)
+    views = paired_views(changes)
+    views += importance_views(importance(sweep_id), simulated=is_simulated(changes))
+    next_step = f"Next: `cbexp report {sweep_id[:8]}` writes a page with plots of these changes."
+    print_result(changes, views, arguments.format, [*conclusions(sweep_id), next_step])
     if getattr(arguments, "plot", None):
         save_figure(forest_plot(changes), arguments.plot)
-    print("The forest plot is the sweep's artifact ablation.png.", file=sys.stderr)
 
 
 def print_configs(arguments: argparse.Namespace) -> int:
@@ -99,26 +124,29 @@ def print_configs(arguments: argparse.Namespace) -> int:
 
 
 def print_plan(plan: Plan, arguments: argparse.Namespace) -> None:
-    """The plan is the result of a dry run, and otherwise only news."""
+    """A dry run lists every run. Otherwise one line of news will do."""
+    import pandas as pd
+
     from cbexp.report.views import View
 
     table = plan.table()
     seconds = table["cpu_seconds"]
     unknown = ~table["predictable"] & (seconds > 0)
-    times = seconds.map(lambda left: duration(max(left, 1)) if left else "cached")
-    rows = table[["cell"]].assign(
-        train=table["n_train"],
-        fits=table["fits"].map("{:,}".format),
-        CPU=times.mask(unknown, "unknown"),
-    )
-    cells = "1 cell" if len(table) == 1 else f"{len(table)} cells"
+    runs = "1 run" if len(table) == 1 else f"{len(table)} runs"
     forecast = _forecast(plan, float(seconds.sum()), bool(unknown.any()))
-    notes = [f"{cells}, {table['fits'].sum():,} fits. {forecast}"]
-    view = View("Plan", rows, notes).marked(table["simulated"].any())
-    if arguments.dry_run:
-        print_result(table, [view], arguments.format)
-    else:
-        print_views([view], to=sys.stderr)
+    total = f"{runs}, {table['fits'].sum():,} model fits. {forecast}"
+    if not arguments.dry_run:
+        print(total, file=sys.stderr)
+        return
+    times = seconds.map(lambda left: duration(max(left, 1)) if left else "cached")
+    rows = {
+        "run": table["cell"],
+        "training rows": table["n_train"],
+        "model fits": table["fits"].map("{:,}".format),
+        "CPU time": times.mask(unknown, "unknown"),
+    }
+    view = View("Plan", pd.DataFrame(rows), [total]).marked(table["simulated"].any())
+    print_result(table, [view], arguments.format)
 
 
 def _forecast(plan: Plan, seconds: float, is_unknown: bool) -> str:
@@ -128,7 +156,7 @@ def _forecast(plan: Plan, seconds: float, is_unknown: bool) -> str:
     if not plan.workers:
         return f"Estimated training time: {duration(seconds)} of CPU time."
     workers = "1 worker" if plan.workers == 1 else f"{plan.workers} workers"
-    return f"Estimated training time: {duration(seconds / plan.workers)} on {workers}."
+    return f"Estimated training time: {duration(max(seconds / plan.workers, 1))} on {workers}."
 
 
 def _ablate_arguments(parser: argparse.ArgumentParser) -> None:
@@ -146,7 +174,7 @@ def _ablate(arguments: argparse.Namespace) -> int:
 COMMANDS = {
     "run": Command("train and evaluate one configuration", add_arguments, main, resumes=True),
     "sweep": Command(
-        "run every combination of the overrides, or an experiment",
+        "train every combination of the settings, and select the best model",
         add_arguments,
         main,
         resumes=True,

@@ -7,11 +7,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Timer
 
 from cbexp import progress
 from cbexp.progress import duration
 
-_SECONDS_BETWEEN_LINES = 15
+_SECONDS_BETWEEN_LINES = 30
+_SECONDS_UNANNOUNCED = 10
 
 
 class _ToStderr(logging.Handler):
@@ -53,8 +55,7 @@ def _bar(description: str, total: float | None) -> Iterator[progress.Advance]:
 
 @contextmanager
 def _lines(description: str, total: float | None) -> Iterator[progress.Advance]:
-    """For a log file, where a bar cannot redraw itself."""
-    print(f"{description}...", file=sys.stderr)
+    """For a log file, where a bar cannot redraw itself. A short step leaves no line."""
     started = shown = time.monotonic()
     done = 0.0
 
@@ -65,4 +66,9 @@ def _lines(description: str, total: float | None) -> Iterator[progress.Advance]:
             shown, left = now, (now - started) * max(total - done, 0) / done
             print(f"{description}: {done / total:.0%}, {duration(left)} left", file=sys.stderr)
 
-    yield advance
+    announcement = Timer(_SECONDS_UNANNOUNCED, print, [f"{description}..."], {"file": sys.stderr})
+    announcement.start()
+    try:
+        yield advance
+    finally:
+        announcement.cancel()

@@ -11,62 +11,89 @@ _WOULD_HAPPEN = _HAPPENED | {"forced": "would be promoted by force"}
 
 
 def promotion_views(table: pd.DataFrame, *, dry_run: bool) -> list[View]:
-    views = []
-    for _, gates in table.groupby("model", sort=False):
-        verdicts = gates["passed"].map({True: "pass", False: "FAIL"})
-        rows = gates[["gate", "figure", "bound"]].assign(verdict=verdicts)
-        views.append(View(_headline(gates.iloc[0], dry_run), rows, _notes(gates, dry_run)))
-    return views
+    return [
+        View(_headline(gates, dry_run), _checks(gates), _notes(gates, dry_run))
+        for _, gates in table.groupby("model", sort=False)
+    ]
 
 
-def _headline(decision: pd.Series, dry_run: bool) -> str:
+def _checks(gates: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "check": gates["gate"],
+            "this model": gates["figure"],
+            "needed": gates["bound"],
+            "result": gates["passed"].map({True: "pass", False: "FAIL"}),
+        }
+    )
+
+
+def _tally(gates: pd.DataFrame) -> str:
+    failed = int((~gates["passed"]).sum())
+    return (
+        f"failed {failed} of {len(gates)} checks" if failed else f"passed all {len(gates)} checks"
+    )
+
+
+def _headline(gates: pd.DataFrame, dry_run: bool) -> str:
+    decision = gates.iloc[0]
     name, outcome = decision["model"], decision["outcome"]
+    start = "Dry run: " if dry_run else ""
+    if pd.isna(decision["run_id"]):
+        return f"{start}{name} has no model to promote."
     label = f"{name}/{decision['version']}" if pd.notna(decision["version"]) else name
-    run = f" (run {decision['run_id'][:8]})" if pd.notna(decision["run_id"]) else ""
-    if dry_run:
-        return f"Dry run: {label}{run} {_WOULD_HAPPEN.get(outcome, f'would be {outcome}')}"
-    return f"{label}{run} {_HAPPENED.get(outcome, f'was {outcome}')}"
+    fate = (
+        _WOULD_HAPPEN.get(outcome, f"would be {outcome}")
+        if dry_run
+        else _HAPPENED.get(outcome, f"was {outcome}")
+    )
+    failures = "" if gates["passed"].all() else f" It {_tally(gates)}."
+    return f"{start}{label} (run {decision['run_id'][:8]}) {fate}.{failures}"
 
 
 def _notes(gates: pd.DataFrame, dry_run: bool) -> list[str]:
     first, notes = gates.iloc[0], [why for why in gates["why"] if why]
+    name = first["model"]
     if pd.isna(first["run_id"]):
         return notes
-    if first["seeds"] > 1:
-        notes.append(f"The figures are means over {first['seeds']} seeds.")
+    seeds = f", as means over {first['seeds']} seeds" if first["seeds"] > 1 else ""
+    notes.append(f"The figures are from cross-validation{seeds}.")
     if first["rivals"] > 1:
-        notes.append(f"The bounds allow for luck in choosing among {first['rivals']} models.")
+        notes[-1] += f" The bounds allow for luck in choosing among {first['rivals']} models."
     if (gates["binding"] & ~gates["passed"]).any():
         notes.append("--force cannot promote simulated data, or a model that does not load.")
     if dry_run:
-        notes.append("Nothing was registered.")
+        notes.append("Nothing was registered, because of --dry-run.")
     elif first["outcome"] == "refused":
-        notes.append(f"It stays as {first['model']}@challenger.")
+        notes.append(f"The model in use is unchanged. This one is kept as {name}@challenger.")
+    else:
+        notes.append(f"It is the champion: `cbexp predict INPUT --model {name}` uses it.")
     if pd.notna(first["alternative"]):
         notes.append(f"Another run of the sweep would pass: {first['alternative']}.")
         notes.append(f"To promote it: {first['command']}")
     return notes
 
 
-def history_views(table: pd.DataFrame) -> list[View]:
+def history_views(table: pd.DataFrame, *, with_checks: bool = True) -> list[View]:
+    """What is in use, then each model's events, and the checks behind each decision."""
     if table.empty:
         return [View("Models", table[["model"]], ["None is registered. `cbexp promote` adds one."])]
-    shown = table.assign(run=table["run_id"].str[:8]).astype("str").fillna("")
+    tallies = [_tally(pd.DataFrame(gates)) if gates else "" for gates in table["gates"]]
+    shown = table.assign(run=table["run_id"].str[:8], checks=tallies).astype("str").fillna("")
     live = shown.loc[table["alias"].notna(), ["model", "alias", "version", "run", "time"]]
-    views = [View("Live", live.rename(columns={"time": "since"}))]
+    notes = ["`--model NAME` uses the champion. A challenger is the latest that was refused."]
+    if not with_checks:
+        notes.append("`cbexp models NAME` also shows the checks behind each decision.")
+    views = [View("Registered models", live.rename(columns={"time": "since"}), notes)]
+    columns = ["time", "action", "version", "run", "checks", "user", "reason"]
     for name, events in table.groupby("model", sort=False):
-        rows = shown.loc[events.index, ["time", "action", "version", "run", "user", "reason"]]
-        notes = [
-            f"Version {event['version']}, {event['action']}: {_evidence(event['gates'])}."
+        views.append(View(f"History of {name}", shown.loc[events.index, columns]))
+        views += [
+            View(
+                f"Checks of {name}/{event['version']} ({event['action']})",
+                _checks(pd.DataFrame(event["gates"])),
+            )
             for event in events.to_dict("records")
-            if event["gates"]
+            if event["gates"] and with_checks
         ]
-        views.append(View(f"History of {name}", rows, notes))
     return views
-
-
-def _evidence(gates: list[dict[str, object]]) -> str:
-    return "; ".join(
-        f"{gate['gate']}: {gate['figure']}" + ("" if gate["passed"] else " (FAILED)")
-        for gate in gates
-    )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
 from cbexp.model.explanation import BASE_MARGIN, CONTRIBUTION, MARGIN
+from cbexp.model.meanings import ColumnGuide
 from cbexp.report.views import View, figure
 from cbexp.studies.base import Explainer, Study
 
@@ -19,11 +20,11 @@ _NOTE = "_note"
 
 
 def scores_view(
-    results: pd.DataFrame, models: Sequence[str], study: Study, also: Collection[str] = ()
+    results: pd.DataFrame, models: Sequence[str], study: Study, guide: ColumnGuide
 ) -> View:
-    """Of the input's columns it shows the first few, and those in `also`."""
+    """Of the input's columns it shows the first few, and those that the guide names."""
     given = results.loc[:, :"row"].iloc[:, :-1]
-    given = given.loc[:, given.columns.isin([*given.columns[:_GIVEN_COLUMNS], *also])]
+    given = given.loc[:, given.columns.isin([*given.columns[:_GIVEN_COLUMNS], *guide.given])]
     ours = results.loc[:, "row":]
     ours = study.for_terminal(
         ours.loc[:, ~ours.columns.str.startswith((MARGIN, BASE_MARGIN, CONTRIBUTION))]
@@ -38,6 +39,8 @@ def scores_view(
     notes = [
         f"{_row_name(row, models)}: {text}." for _, row in ours.iterrows() for text in _remarks(row)
     ]
+    figures = shown.select_dtypes("float").columns.intersection(list(guide.meanings))
+    notes += [f"{name}: {guide.meanings[name]}." for name in figures]
     table = pd.DataFrame({name: column.array for name, column in cells.items()}).fillna("")
     return View(f"Scores of {' and '.join(models)}", table, list(dict.fromkeys(notes)))
 
@@ -56,17 +59,19 @@ def explanation_views(
             views += explainer.views(result, _row_name(result, models))
         parts = result[result.index.str.startswith(CONTRIBUTION)].astype(float).dropna()
         parts = parts.sort_values(key=abs, ascending=False)
+        count = min(_CONTRIBUTIONS, int((parts.round(3) != 0).sum()))
         terms = {
             "(every feature at its training median)": result[BASE_MARGIN],
-            **parts[:_CONTRIBUTIONS].rename(lambda name: name.removeprefix(CONTRIBUTION)),
-            f"({len(parts[_CONTRIBUTIONS:])} other features)": parts[_CONTRIBUTIONS:].sum(),
-            "(margin)": result[MARGIN],
+            **parts[:count].rename(lambda name: name.removeprefix(CONTRIBUTION)),
+            f"({len(parts[count:])} other features)": parts[count:].sum(),
+            "(total)": result[MARGIN],
         }
         rows = pd.DataFrame(
-            {"feature": list(terms), "log odds": map("{:+.3f}".format, terms.values())}
+            {"feature": list(terms), "log odds": map("{:+z.3f}".format, terms.values())}
         )
         title = f"{_row_name(result, models)}: why it scores {figure(result['score'])}"
-        views.append(View(title, rows))
+        note = "A positive figure raises the score. The score is the total, as a probability."
+        views.append(View(f"{title}, feature by feature", rows, [note]))
     return views
 
 
@@ -81,12 +86,16 @@ def _row_name(result: pd.Series, models: Sequence[str]) -> str:
 
 def _remarks(row: pd.Series) -> list[str]:
     known = row.dropna()
-    remarks = list(known[known.index.isin(["reason", "note"]) | known.index.str.endswith(_NOTE)])
+    remarks = [f"not scored ({known['reason']})"] if "reason" in known else []
+    remarks += list(known[(known.index == "note") | known.index.str.endswith(_NOTE)])
     if known.get("in_training"):
-        out_of_fold = figure(row["out_of_fold_score"])
-        remarks.append(f"the model was trained on this one; out of fold it scored {out_of_fold}")
-    if known.get("imputed"):
-        remarks.append(f"imputed features: {known['imputed']}")
+        held_out = figure(row["out_of_fold_score"])
+        remarks.append(
+            f"the model was trained on this one. Held out in cross-validation, it scored {held_out}"
+        )
+    if missing := known.get("imputed"):
+        features = "1 feature" if missing == 1 else f"{missing} features"
+        remarks.append(f"scored with {features} missing")
     return remarks
 
 

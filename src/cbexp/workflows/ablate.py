@@ -33,6 +33,17 @@ def ablate(
         return plan.table() if dry_run else compare(launch(plan)["sweep_id"].iloc[0], paired=True)
 
 
+def conclusions(sweep_id: str) -> list[str]:
+    """One sentence for each full model of a finished ablation, as its report has it."""
+    from cbexp.report.results import Results
+    from cbexp.report.sections.ablation import what_matters  # It loads matplotlib.
+
+    with open_store() as store:
+        sweep = store.find(sweep_id)
+        findings = what_matters(Results(store, sweep, store.cells(sweep)))
+        return [f"{finding.title}." for finding in findings]
+
+
 def importance(id: str | None = None) -> pd.DataFrame:
     """Permutation importance by feature and by group, of each run that measured it.
 

@@ -16,6 +16,7 @@ from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
 from cbexp.tracking.store import Store
 
 _IDENTITY = ("algorithm", "features", "seed", "thresholds")
+_FAILURES_NAMED = 5
 
 
 class UnpairedError(StoreError):
@@ -28,7 +29,7 @@ def paired_table(store: Store, runs: Sequence[RunRecord]) -> pd.DataFrame:
     P-values are Holm-adjusted over all the arms and metrics of one reference.
     """
     tables = []
-    for reference, *others in _families([run for run in runs if run.status == FINISHED]):
+    for reference, *others in _families(runs):
         before = store.read_table(reference, "predictions.csv")
         table = pd.DataFrame(
             row for run in others for row in _changes(store, reference, before, run)
@@ -37,7 +38,12 @@ def paired_table(store: Store, runs: Sequence[RunRecord]) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _families(runs: list[RunRecord]) -> list[list[RunRecord]]:
+def _families(ended: Sequence[RunRecord]) -> list[list[RunRecord]]:
+    runs = [run for run in ended if run.status == FINISHED]
+    failed = [run for run in ended if run.status != FINISHED]
+    # Another of its arms must not stand in for an ablation's full model.
+    if not runs or any(run.tags.get(REFERENCE) == str(run.position) for run in failed):
+        raise _too_few_finished(failed)
     references = {(run.tags.get(PARENT), str(run.position)) for run in runs}
     all_are_arms = all(REFERENCE in run.tags for run in runs)
     families = defaultdict(list)
@@ -46,13 +52,24 @@ def _families(runs: list[RunRecord]) -> list[list[RunRecord]]:
         own = ablation if all_are_arms and ablation in references else None
         families[run.tags["folds_hash"], run.tags.get("within"), own].append(run)
     alone = [family[0] for family in families.values() if len(family) == 1]
-    if alone or not runs:
-        which = f"Run {alone[0].run_id[:8]} ({alone[0].name})" if alone else "What has finished"
+    lost_folds = {run.tags.get("folds_hash") for run in failed}
+    if any(run.tags["folds_hash"] in lost_folds for run in alone):
+        raise _too_few_finished(failed)
+    if alone:
         raise UnpairedError(
-            f"{which} shares its folds with none of the others, so it cannot be paired. Runs share "
-            "folds when they have the same training rows, labels, split, seed, folds and repeats."
+            f"Run {alone[0].run_id[:8]} ({alone[0].name}) shares its folds with none of the "
+            "others, so it cannot be paired. Runs share folds when they have the same training "
+            "rows, labels, split, seed, folds and repeats."
         )
     return list(families.values())
+
+
+def _too_few_finished(failed: list[RunRecord]) -> UnpairedError:
+    causes = [f"\n  {run.name}: {run.tags.get('error', run.status.lower())}" for run in failed]
+    return UnpairedError(
+        f"The runs cannot be paired, because these failed:{''.join(causes[:_FAILURES_NAMED])}\n"
+        "`cbexp compare` lists every run, with the cause of each failure."
+    )
 
 
 def _changes(

@@ -283,7 +283,7 @@ def test_an_export_has_checksums_a_card_and_every_variant_on_both_builds(lab, mo
     listed = subprocess.run(["sha256sum", "-c", "SHA256SUMS"], cwd=folder, capture_output=True)
     assert listed.stdout.count(b": OK") == len(list(folder.iterdir())) - 1 == 10
     card = (folder / "MODEL_CARD.md").read_text(encoding="utf-8")
-    assert "research use" in card and "Version 1, promoted: data: real" in card
+    assert "research use" in card and "/1 (promoted)" in card and "| data | real |" in card
     scores = pd.read_csv(folder / "scores.tsv.gz", sep="\t")
     assert len(scores.dropna(subset=["score", "grch37", "grch38"])) == 42_411
     sample = scores[::20]

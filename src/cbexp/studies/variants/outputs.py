@@ -48,6 +48,7 @@ def for_terminal(results: pd.DataFrame) -> pd.DataFrame:
     if "evidence" in results:
         status = results["evidence_status"]
         columns["evidence"] = results["evidence"].where(status == GIVEN, status)
+        columns["evidence_note"] = "ACMG evidence is " + results["evidence_note"].astype("str")
     explained = results.columns[results.columns.str.startswith((THEME, FACT, *KNOWN_COLUMNS))]
     return results.drop(columns=[*_FILES_ONLY, *explained], errors="ignore").assign(**columns)
 

@@ -111,7 +111,7 @@ def test_the_terminal_flags_an_exon_edge_and_draws_the_protein(arrhythmia, cli, 
     run = arrhythmia[1].about["run_id"]
     out = cli("predict", "KCNQ1:c.1030G>A", "CALM1:N98K", "--model", run, "--explain")[1]
     assert "Row 1: exon edge" in out and "Row 2: exon edge" not in out
-    assert "Row 2: withheld, because CALM1 has no benign training variant" in out
+    assert "Row 2: ACMG evidence is withheld, because CALM1 has no benign training" in out
     assert "Hot spot" in out and "theme_" not in out
     track = re.search(r"this variant +(\S+)", out)[1]
     assert track.index("V") / len(track) == pytest.approx(344 / 676, abs=0.02)

@@ -103,7 +103,7 @@ class VariantExplainer:
         known = self.named[self.named["protein"] == self.known.protein_of(pd.Series([gene]))[0]]
         tracks = {
             "this variant": track(residue_changes(pd.Series([result["hgvs_p"]]))["at"], "V"),
-            "mean score, in tenths": track(
+            "mean score (9 is 0.9 or more)": track(
                 means.index.to_series(), (10 * means).clip(upper=9).astype(int).astype(str)
             ),
             "known pathogenic": track(known.loc[known["label"] == 1, "at"], "P"),
@@ -111,7 +111,7 @@ class VariantExplainer:
                 known.loc[known["label"] == 0, "at"], "B"
             ),
         }
-        heading = f"residues 1 to {length}, {step} to a character"
+        heading = f"residues 1 to {length}; each character stands for {step}"
         neighbours = result[list(KNOWN_COLUMNS)].fillna("none")
         return View(
             f"{row}: along {gene}",
@@ -130,23 +130,23 @@ def _listed(known: pd.DataFrame) -> str | None:
 
 
 def _theme_view(result: pd.Series, row: str) -> View:
-    def values(theme: str | None) -> str:
-        known = {
-            fact.title: result[FACT + name]
+    def values(theme: str | None) -> list[str]:
+        return [
+            f"{fact.title}: {result[FACT + name]:z.3g}"
             for name, fact in FACTS.items()
             if fact.theme == theme and pd.notna(result[FACT + name])
-        }
-        return "; ".join(f"{title}: {value:z.3g}" for title, value in known.items())
+        ]
 
     lines = [("A typical variant", f"{result[BASE_MARGIN]:+z.2f}", "")]
     for name, theme in THEMES.items():
-        if pd.notna(part := result.get(THEME + name)):
-            lines.append((theme.title, f"{part:+z.2f}", values(name)))
-        elif values(name):
-            lines.append((theme.title, "not used", values(name)))
+        part = result.get(THEME + name)
+        if pd.notna(part) or values(name):
+            first, *others = values(name) or [""]
+            lines.append((theme.title, f"{part:+z.2f}" if pd.notna(part) else "not used", first))
+            lines += [("", "", value) for value in others]
     lines.append(("Total", f"{result[MARGIN]:+z.2f}", ""))
     return View(
         f"{row}: the facts behind its score of {figure(result['score'])}",
-        pd.DataFrame(lines, columns=["theme", "log odds", "values"]),
-        [f"{values(None)}."] if values(None) else [],
+        pd.DataFrame(lines, columns=["theme", "log odds", "this variant's values"]),
+        [f"{value}." for value in values(None)],
     )
