@@ -131,11 +131,14 @@ def stress_test(request):
 
 FILES = {
     "README.md": scoring,
+    "acmg.md": scoring,
     "annotate.md": annotate,
     "beyond_paper.md": scoring,
     "cohort.md": cohort,
     "evaluate.md": evaluate,
+    "extra_scores.md": own_data,
     "own_data.md": own_data,
+    "own_variants.md": own_data,
     "panels.md": panels,
     "portfolio.md": own_data,
     "scoring.md": scoring,
