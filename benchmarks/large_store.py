@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import cbexp
-from cbexp.tracking.records import CELL_COUNT, LAUNCHED, PARENT, POSITION, RunRecord
+from cbexp.tracking.names import checksum
+from cbexp.tracking.records import (
+    CELL_COUNT,
+    LAUNCH_CHECKSUM,
+    LAUNCHED,
+    PARENT,
+    POSITION,
+    RunRecord,
+)
 from cbexp.tracking.registry import FORCED, Event, Registry
 from cbexp.tracking.seal import CHECKSUM, checksum_of
 from cbexp.tracking.store import open_store
@@ -52,7 +60,8 @@ def _make_champion(registry: Registry, name: str, run: RunRecord) -> None:
 def _copy_sweep(
     database: sqlite3.Connection, sweep: RunRecord, cells: list[RunRecord], n_seeds: int
 ) -> str:
-    launch = {LAUNCHED: datetime.now(UTC).isoformat(), CELL_COUNT: str(n_seeds * len(cells))}
+    now, n_cells = datetime.now(UTC).isoformat(), n_seeds * len(cells)
+    launch = {LAUNCHED: now, LAUNCH_CHECKSUM: checksum(now), CELL_COUNT: str(n_cells)}
     parent = _copy_run(database, sweep, launch)
     for seed in range(n_seeds):
         for cell in cells:

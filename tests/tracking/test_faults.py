@@ -1,5 +1,6 @@
 """What the store shows and does after a fault. benchmarks/faults.py causes the real ones."""
 
+import re
 import shutil
 import socket
 import sqlite3
@@ -16,6 +17,7 @@ from cbexp.errors import StoreError
 from cbexp.tracking.artifacts import Artifacts
 from cbexp.tracking.location import store_location
 from cbexp.tracking.store import open_store
+from cbexp.tracking.sweep_log import open_sweep
 from cbexp.training import schedule
 
 SWEEP = [*SIMULATED, "algorithm=knn", "seed=1,2"]
@@ -101,6 +103,9 @@ def test_a_sweep_cut_short_by_an_outage_is_not_used_and_goes_on_in_the_same_proc
 @pytest.mark.parametrize("change", [
     "UPDATE latest_metrics SET value = value + 1e-9 WHERE key = 'cv.pr_auc'",
     "DELETE FROM latest_metrics WHERE key = 'cv.mcc'",
+    "UPDATE latest_metrics SET key = 'cv.mca' WHERE key = 'cv.mcc'",
+    "UPDATE latest_metrics SET key = 'cv_dold.mcc' WHERE key = 'cv_fold.mcc'",
+    "UPDATE tags SET key = 'note.variant' WHERE key = 'variant'",
     "DELETE FROM tags WHERE key IN ('cbexp.checksum', 'comparators')",
     "UPDATE params SET value = '44x' WHERE key = 'n_train'",
     "UPDATE tags SET value = 'false' WHERE key IN ('simulated', 'selected')",
@@ -113,6 +118,51 @@ def test_a_changed_record_is_noticed_and_read_from_its_copy(table, change, caplo
     copy.write_text(copy.read_text().replace('"440"', '"441"'))
     with pytest.raises(StoreError, match="is damaged"):
         cbexp.compare()
+
+
+def flip_a_bit(text, owner):
+    """In each copy of the text that a table or an index holds."""
+    database = Path("mlruns/mlflow.db")
+    content, ((size,),) = bytearray(database.read_bytes()), execute("PRAGMA page_size")
+    ((page,),) = execute(f"SELECT rootpage FROM sqlite_master WHERE name = '{owner}'")
+    found = list(re.compile(re.escape(text)).finditer(content, (page - 1) * size, page * size))
+    assert found
+    for match in found:
+        content[match.start() + 1] ^= 2
+    database.write_bytes(content)
+
+
+@pytest.mark.parametrize(("text", "owner"), [
+    (b"cbexp.event", "registered_model_tags"),
+    (b"challenger", "sqlite_autoindex_registered_model_aliases_1"),
+    (b"cm", "sqlite_autoindex_registered_models_1"),
+    (b"cbexp.store_format", "experiment_tags"),
+    (b"active", "runs"),
+])  # fmt: skip
+def test_a_damaged_name_does_not_hide_a_run_a_model_or_a_decision(table, text, owner):
+    assert len(cbexp.models()) == 1
+    flip_a_bit(text, owner)
+    for command in (cbexp.models, cbexp.promote):
+        with pytest.raises(StoreError, match="is damaged"):
+            command()
+
+
+@pytest.mark.parametrize("change", [
+    "UPDATE tags SET value = '0' || value WHERE key = 'cbexp.launched' AND run_uuid = '{new}'",
+    "UPDATE tags SET value = '3' || value WHERE key = 'cbexp.launched' AND run_uuid = '{old}'",
+    "UPDATE tags SET key = 'cbexp.launchgd' WHERE key = 'cbexp.launched' AND run_uuid = '{new}'",
+    "UPDATE tags SET value = 'swegp' WHERE key = 'cbexp.kind' AND run_uuid = '{new}'",
+])  # fmt: skip
+def test_damage_does_not_make_an_earlier_sweep_the_latest(table, change):
+    with open_store() as store:
+        with open_sweep(store, "later", "other", experiment=None, simulated=True, tags={}) as log:
+            new = log.sweep.run_id
+        store.client.update_run(new, status="RUNNING")  # A finished one would need runs.
+        assert store.find(None).run_id == new
+    execute(change.format(new=new, old=table["sweep_id"][0]))
+    with pytest.raises(StoreError, match="is damaged"):
+        cbexp.promote()
+    assert cbexp.compare(table["sweep_id"][0]).equals(table)
 
 
 def test_a_users_own_tags_metrics_and_names_are_no_damage(table, caplog):

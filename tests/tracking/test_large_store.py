@@ -5,6 +5,8 @@ from mlflow.entities import Metric, Param
 
 import cbexp
 from cbexp.errors import StoreError
+from cbexp.report.holdout_uses import HoldoutUses
+from cbexp.tracking import seal
 from cbexp.tracking import store as store_module
 from cbexp.tracking.experiments import experiment_id
 from cbexp.tracking.location import Location
@@ -52,6 +54,36 @@ def test_a_bulk_read_and_mlflows_pages_give_the_same_runs(store):
     with pytest.raises(StoreError, match="Several ids begin"):
         store.find(max(digits, key=digits.count))
     assert store.find(cells[0][:12]).run_id == cells[0]
+
+
+@pytest.mark.parametrize("is_embedded", [True, False])
+def test_counting_the_uses_of_a_holdout_reads_no_run_of_another(store, monkeypatch, is_embedded):
+    client, experiment = store.client, experiment_id(store, "cbexp")
+
+    def add(grouping, rows, data, config, status="FINISHED"):
+        tags = {KIND: RUN, "data_hash": data, "config_hash": config}
+        run_id = client.create_run(experiment, tags=tags).info.run_id
+        counts = [Metric("holdout.n", rows, 0, 0), Metric("holdout.n_positive", 5, 0, 0)]
+        client.log_batch(run_id, counts if rows else [], [Param("grouping", grouping)])
+        amend(store, RunRecord.of(client.get_run(run_id)), {}, {})
+        client.set_terminated(run_id, status)
+        return run_id
+
+    name = """Ann's "new" table"""
+    seeds = [add(name, 20, "ours", "cart") for _ in range(3)]
+    add(name, 20, "ours", "cart", "KILLED")
+    add(name, 20, "ours", "svm", "KILLED")
+    add(name, 21, "ours", "knn")
+    add("renamed", 20, "ours", "lightgbm")
+    unrelated = {add("other", 30, "theirs", "cart"), add(name, 0, "ours", "no hold-out")}
+    run, read, verified = store.get(seeds[0]), [], seal.verified
+    monkeypatch.setattr(seal, "verified", lambda *on: read.append(on[1].run_id) or verified(*on))
+    if not is_embedded:
+        store = Store(client, Location(store.location.uri, None))
+
+    assert HoldoutUses(store).count(run) == 3
+    assert not unrelated & set(read)
+    assert len(set(seeds) & set(read)) == (1 if is_embedded else 3)
 
 
 def test_more_models_and_versions_than_a_page_holds_are_all_listed(store):

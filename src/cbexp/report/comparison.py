@@ -27,7 +27,7 @@ from cbexp.stats.metrics import METRIC_TITLES
 from cbexp.studies.lookup import known_studies
 from cbexp.tracking.model_names import model_names
 from cbexp.tracking.names import legal_key
-from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
+from cbexp.tracking.records import FINISHED, PARENT, PER_FOLD, REFERENCE, RunRecord
 
 _PARAMS = ("grouping", "algorithm", "features", "seed", "n_train", "split", "thresholds")
 _TAGS = ("variant", "selection", "error", "within", "comparators", "paper.note", "rows_hash")
@@ -62,7 +62,13 @@ def comparison_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
 
 def metric_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
     """A run logs no metric that is undefined, and here that is NaN."""
-    names = {name for run in runs for name in (*run.metrics, *_expected_metrics(run))}
+    # Thousands of runs have only a few sets of names between them.
+    alike = {
+        (tuple(run.metrics), run.tags.get("comparators"), run.tags.get("confounder")): run
+        for run in runs
+    }
+    names = {name for run in alike.values() for name in (*run.metrics, *_expected_metrics(run))}
+    names = {name for name in names if not name.startswith(PER_FOLD)}
     columns = sorted(names, key=lambda name: (name.count("."), name))
     values = [[run.metrics.get(name, math.nan) for name in columns] for run in runs]
     return pd.DataFrame(np.array(values, dtype="float64"), columns=columns)

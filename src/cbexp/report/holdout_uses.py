@@ -5,13 +5,13 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from cbexp.dataset import HOLDOUT
 from cbexp.errors import StoreError
+from cbexp.tracking.conditions import Condition
 from cbexp.tracking.records import KIND, RUN, RunRecord
 from cbexp.tracking.store import Store
 from cbexp.training.fingerprint import digest
@@ -31,6 +31,7 @@ def config_hash(config: Mapping[str, Any]) -> str:
 class HoldoutUses:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._found: dict[tuple[Condition, ...], list[RunRecord]] = {}
 
     def statement(self, run: RunRecord) -> str:
         """For a run that scored its hold-out."""
@@ -48,13 +49,15 @@ class HoldoutUses:
 
     def count(self, run: RunRecord) -> int:
         """Over all sweeps in the store. A hold-out stays the same while its table grows."""
-        by_data = defaultdict(list)
-        for other in [run, *self._runs]:
-            counts = [other.metrics.get(name) for name in _COUNTS]
-            is_namesake = other.params.get("grouping") == run.params["grouping"] and all(counts)
-            if is_namesake or counts == [run.metrics[name] for name in _COUNTS]:
-                by_data[other.tags["data_hash"]].append(other)
-        sharing, *other_data = by_data.values()
+        by_data: dict[str, dict[str, RunRecord]] = defaultdict(dict)
+        same_name = self._runs(
+            Condition("params", "grouping", run.params["grouping"]),
+            *(Condition("metrics", name, 0, ">") for name in _COUNTS),
+        )
+        same_size = self._runs(*(Condition("metrics", name, run.metrics[name]) for name in _COUNTS))
+        for other in [run, *same_name, *same_size]:
+            by_data[other.tags["data_hash"]][other.run_id] = other
+        sharing, *other_data = (list(runs.values()) for runs in by_data.values())
         if other_data:
             ours = self._labels(run)
             for runs in other_data:
@@ -63,9 +66,11 @@ class HoldoutUses:
                     sharing += runs
         return len(set(map(self._configuration, sharing)))
 
-    @cached_property
-    def _runs(self) -> list[RunRecord]:
-        return self._store.having({KIND: RUN})
+    def _runs(self, *conditions: Condition) -> list[RunRecord]:
+        if conditions not in self._found:
+            wanted = [*conditions, Condition("tags", KIND, RUN)]
+            self._found[conditions] = self._store.meeting(wanted, ("data_hash", CONFIG_HASH))
+        return self._found[conditions]
 
     def _labels(self, run: RunRecord) -> pd.Series:
         rows = self._store.read_table(run, "predictions.csv").query("part == @HOLDOUT")

@@ -18,7 +18,7 @@ from cbexp.report.leads import Lead
 from cbexp.stats.metrics import mean_over_runs
 from cbexp.tracking.artifacts import MissingArtifactError
 from cbexp.tracking.names import legal_key
-from cbexp.tracking.records import PARENT, REFERENCE, RunRecord, by_candidate, by_contest, standing
+from cbexp.tracking.records import REFERENCE, RunRecord, by_candidate, by_contest, standing
 from cbexp.tracking.store import Store
 
 _PART_TITLES = {CV: "Cross-validation", HOLDOUT: "Hold-out", "external": "External"}
@@ -157,7 +157,7 @@ def defeat(store: Store, run: RunRecord) -> str | None:
     if run.selected or "selection" not in run.tags:
         return None
     (contest,) = by_contest([run])
-    rivals = by_contest(store.having({PARENT: run.tags[PARENT]}))[contest]
+    rivals = by_contest(store.rivals(run))[contest]
     for name, seeds in by_candidate(rivals).items():
         if any(seed.selected for seed in seeds):
             return None if run.run_id in {seed.run_id for seed in seeds} else f"lost to {name}"

@@ -50,6 +50,9 @@ class Artifacts:
                 (shutil.copytree if path.is_dir() else shutil.copyfile)(path, partial)
 
     def add_text(self, name: str, text: str) -> None:
+        if self._local:
+            write_text(self._local / name, text)
+            return
         with scratch_folder() as scratch:
             write_text(scratch / name, text)
             self.add(scratch)

@@ -34,7 +34,17 @@ def prepare_database(database: Path, artifacts: Path, *, create: bool) -> None:
         with locked(database.parent):
             if not database.exists():
                 create_database(database, artifacts)
+    check_tables(database, "experiments", "experiment_tags", "runs")
     _follow_move(database, artifacts)
+
+
+def check_tables(database: Path, *tables: str) -> None:
+    """A query passes over a row whose name is damaged, so ask SQLite to look for such rows."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection:
+        for table in tables:
+            (finding,) = connection.execute(f"PRAGMA integrity_check({table})").fetchone()
+            if finding != "ok":
+                raise sqlite3.DatabaseError(f"its table {table} is damaged")
 
 
 @contextmanager

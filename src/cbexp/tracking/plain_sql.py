@@ -9,18 +9,18 @@ from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote
 
+from cbexp.tracking.conditions import Condition
 from cbexp.tracking.location import store_location
 from cbexp.tracking.records import (
     CHAMPION,
     FINISHED,
     FORMAT_TAG,
     KIND,
-    PER_FOLD,
     RUN,
     STORE_FORMAT,
     STORED_MODEL,
@@ -28,18 +28,26 @@ from cbexp.tracking.records import (
 )
 
 _RUNS = """
-    SELECT run_uuid, name, status, start_time, artifact_uri, CAST(experiment_id AS TEXT) FROM runs
-    WHERE lifecycle_stage = 'active' AND experiment_id IN ({experiments}) {conditions}
-    ORDER BY start_time DESC, run_uuid
+    SELECT run_uuid, name, status, max(start_time), artifact_uri, CAST(experiment_id AS TEXT)
+    FROM runs WHERE lifecycle_stage = 'active' AND experiment_id IN ({experiments}) {conditions}
+    GROUP BY status, {groups} ORDER BY max(start_time) DESC, run_uuid
 """
-_CONDITION = "AND run_uuid IN (SELECT run_uuid FROM {table} WHERE key = ? AND value = ?)"
+_CONDITION = "AND run_uuid IN (SELECT run_uuid FROM {table} WHERE key = ? AND value {operator} ?)"
+_TABLES = {"params": "params", "metrics": "latest_metrics", "tags": "tags"}
+_TAG_OR_ID = (
+    "coalesce((SELECT value FROM tags WHERE key = ? AND run_uuid = runs.run_uuid), run_uuid)"
+)
 _VALUES = (
     "SELECT key, value FROM params WHERE run_uuid = ?",
-    "SELECT key, value FROM latest_metrics WHERE run_uuid = ? AND NOT is_nan "
-    f"AND key NOT GLOB '{PER_FOLD}*'",
+    "SELECT key, value FROM latest_metrics WHERE run_uuid = ? AND NOT is_nan",
     "SELECT key, value FROM tags WHERE run_uuid = ?",
 )
 
+_ALIASED_RUNS = """
+    SELECT v.name, v.version, run_id FROM registered_model_aliases
+    JOIN model_versions AS v USING (name, version) JOIN runs ON run_uuid = run_id
+    WHERE current_stage != 'Deleted_Internal'
+"""
 _VERSION = """
     SELECT run_id, name || '/' || version FROM model_versions AS v
     WHERE current_stage != 'Deleted_Internal' AND (name || '/' || version = :spec OR version = (
@@ -61,22 +69,31 @@ _ARTIFACTS = """
 def read_runs(
     database: Path,
     experiment_ids: Sequence[str],
-    tags: Mapping[str, str],
-    params: Mapping[str, str],
+    conditions: Sequence[Condition],
+    one_for_each: Sequence[str],
 ) -> list[RunRecord]:
-    """The runs that have all of these tags and params, newest first."""
-    tables = ["tags"] * len(tags) + ["params"] * len(params)
+    """The runs that `Store.meeting` describes, before they are verified."""
     query = _RUNS.format(
         experiments=", ".join("?" * len(experiment_ids)),
-        conditions=" ".join(_CONDITION.format(table=table) for table in tables),
+        conditions=" ".join(
+            _CONDITION.format(table=_TABLES[each.kind], operator=each.operator)
+            for each in conditions
+        ),
+        groups=", ".join([_TAG_OR_ID] * len(one_for_each)) or "run_uuid",
     )
-    wanted = [word for pair in (*tags.items(), *params.items()) for word in pair]
+    wanted = [word for each in conditions for word in (each.key, each.value)]
     with closing(sqlite3.connect(database, timeout=60)) as store:
         store.execute("BEGIN")  # A run that is being written is seen at one moment.
         return [
             RunRecord(*run, *(dict(store.execute(values, run[:1])) for values in _VALUES))
-            for run in store.execute(query, [*experiment_ids, *wanted])
+            for run in store.execute(query, [*experiment_ids, *wanted, *one_for_each])
         ]
+
+
+def read_aliased_runs(database: Path) -> dict[tuple[str, int], str]:
+    """The run's id for each model and version that has an alias, unless the run is gone."""
+    with closing(sqlite3.connect(database, timeout=60)) as store:
+        return {(name, version): run_id for name, version, run_id in store.execute(_ALIASED_RUNS)}
 
 
 def quick_model_folder(spec: str) -> tuple[Path, str | None] | None:

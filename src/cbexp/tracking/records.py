@@ -17,10 +17,11 @@ FINGERPRINT = "cbexp.fingerprint"
 POSITION = "cbexp.position"
 REFERENCE = "cbexp.reference"
 LAUNCHED = "cbexp.launched"
+LAUNCH_CHECKSUM = "cbexp.launch_checksum"
 PROJECT = "cbexp.project"
 CELL_COUNT = "cbexp.cells"
 PER_FOLD = "cv_fold."
-"""Begins the metrics that have a step for each fold. A record leaves them out."""
+"""Begins the metrics that have a step for each fold. A record holds their last step."""
 MODEL_ARTIFACT = "model"
 STORED_MODEL = f"{MODEL_ARTIFACT}/data/cbexp"
 """Where cbexp's own folder lies inside the MLflow model."""
@@ -52,7 +53,7 @@ class RunRecord:
             info.artifact_uri,
             info.experiment_id,
             data.params,
-            {key: value for key, value in data.metrics.items() if not key.startswith(PER_FOLD)},
+            data.metrics,
             data.tags,
         )
 

@@ -8,18 +8,19 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from mlflow.exceptions import MlflowException
 
 from cbexp.errors import StoreError
 from cbexp.tracking.artifacts import Artifacts
-from cbexp.tracking.embedded import locked
+from cbexp.tracking.embedded import check_tables, locked
 from cbexp.tracking.failures import DENIED, DeletedError, ignoring, unless_deleted
 from cbexp.tracking.lease import lease
 from cbexp.tracking.names import LONGEST_TEXT, checksum, shortened
 from cbexp.tracking.origin import current_user
+from cbexp.tracking.plain_sql import read_aliased_runs
 from cbexp.tracking.records import CHALLENGER, CHAMPION, MODEL_ARTIFACT, RunRecord
 from cbexp.tracking.store import Store, every_page
 
@@ -28,6 +29,12 @@ logger = logging.getLogger(__name__)
 PROMOTED, FORCED, REFUSED, ROLLED_BACK = "promoted", "forced", "refused", "rolled back"
 _EVENT, _PENDING = "cbexp.event.", "cbexp.pending"
 _LONGEST_EVENT = LONGEST_TEXT - 100  # A pending one shares its tag with its key.
+_TABLES = (
+    "registered_models",
+    "registered_model_tags",
+    "registered_model_aliases",
+    "model_versions",
+)
 _DESCRIPTION = (
     "cbexp's models for {name}. For research use only.\n\n"
     "`@champion` is the version that `cbexp predict` uses, and `@challenger` the latest that "
@@ -125,6 +132,10 @@ def model_name(grouping: str) -> str:
 class Registry:
     store: Store
 
+    def __post_init__(self) -> None:
+        if database := self.store.location.database:
+            check_tables(database, *_TABLES)
+
     @property
     def _unfiltered(self) -> Any:
         """The client's searches add a filter against prompts. Before 2.21, nothing passes it."""
@@ -166,6 +177,18 @@ class Registry:
         except DeletedError:
             logger.warning("%s/%d is deleted in MLflow, or its run is.", name, version)
             return None
+
+    def surviving_run_id(self, name: str, version: int) -> str | None:
+        """As `surviving_run`, but an embedded store answers for all aliases at once."""
+        if run_id := self._aliased_runs.get((name, version)):
+            return run_id
+        run = self.surviving_run(name, version)
+        return run.run_id if run else None
+
+    @cached_property
+    def _aliased_runs(self) -> dict[tuple[str, int], str]:
+        database = self.store.location.database
+        return read_aliased_runs(database) if database else {}
 
     def last_champion(self, name: str) -> tuple[int, RunRecord]:
         """The version that a rollback restores, and its run."""

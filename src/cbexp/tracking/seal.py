@@ -23,6 +23,7 @@ from cbexp.tracking.records import FINISHED, KIND, RUN, STORED_MODEL, RunRecord
 logger = logging.getLogger(__name__)
 
 CHECKSUM, FILES = "cbexp.checksum", "cbexp.files"
+REMEDY = "Restore the store from a backup, or run the sweep again."
 _COPY = "logged.json"
 _UNSEALED = (CHECKSUM, "mlflow.runName")  # A user may rename a run.
 _USERS_TAG = "tracking.tags."  # They may also edit the tags that this setting gave.
@@ -53,10 +54,22 @@ def verified(location: Location, record: RunRecord) -> RunRecord:
     if record.tags.get(KIND) != RUN and CHECKSUM not in record.tags:
         return record  # Only the runs of cells are sealed, and not their sweep.
     logged = _read_copy(Artifacts(location, record.artifact_uri), record)
-    restored = replace(record, **{kind: getattr(record, kind) | logged[kind] for kind in logged})
+    restored = replace(record, **{kind: _restored(record, kind, logged[kind]) for kind in logged})
     if checksum_of(restored) != checksum_of(record):
         logger.warning("Run %s is changed or damaged, so its %s is used.", record.run_id, _COPY)
     return restored
+
+
+def _restored(record: RunRecord, kind: str, logged: dict[str, Any]) -> dict[str, Any]:
+    """The logged params, metrics or tags, and those that the user added.
+
+    Where a logged name is missing, what looks like an addition may be that name, damaged.
+    """
+    found = getattr(record, kind)
+    if logged.keys() <= found.keys():
+        return found | logged
+    sealed = _values(record)[kind]
+    return {name: value for name, value in found.items() if name not in sealed} | logged
 
 
 def checksum_of(record: RunRecord) -> str:
@@ -79,8 +92,7 @@ def check_file(record: RunRecord, name: str, path: Path) -> None:
 
 def damaged(record: RunRecord, what: str) -> StoreError:
     return StoreError(
-        f"Run {record.run_id} is damaged: its {what} is not as it was logged. Restore the store "
-        "from a backup, or run the sweep again."
+        f"Run {record.run_id} is damaged: its {what} is not as it was logged. {REMEDY}"
     )
 
 

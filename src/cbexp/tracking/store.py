@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -20,12 +21,15 @@ from cbexp.errors import StoreError
 from cbexp.files.formulas import unescape
 from cbexp.tracking import embedded, seal
 from cbexp.tracking.artifacts import Artifacts, MissingArtifactError
+from cbexp.tracking.conditions import Condition, as_filter, equal
 from cbexp.tracking.failures import STORE_FAILURES, explained, unless_deleted
 from cbexp.tracking.location import Location, project_tags, store_location
+from cbexp.tracking.names import checksum
 from cbexp.tracking.plain_sql import read_runs
 from cbexp.tracking.records import (
     FORMAT_TAG,
     KIND,
+    LAUNCH_CHECKSUM,
     LAUNCHED,
     PARENT,
     RUN,
@@ -81,10 +85,14 @@ def every_page(search: Callable[..., Any]) -> Iterator[Any]:
         yield from (page := search(max_results=_PAGE_SIZE, page_token=page.token))
 
 
-def _condition(**wanted: Mapping[str, str]) -> str:
-    return " AND ".join(
-        f"{kind}.`{key}` = '{value}'" for kind in wanted for key, value in wanted[kind].items()
-    )
+def _check_launch(sweep: RunRecord) -> None:
+    """The time of a sweep's launch decides which sweep is the latest, and so what is promoted."""
+    found = checksum(sweep.tags.get(LAUNCHED, ""))
+    if sweep.tags.get(KIND) != SWEEP or sweep.tags.get(LAUNCH_CHECKSUM, found) != found:
+        raise StoreError(
+            f"Sweep {sweep.run_id} is damaged, so the latest sweep is unknown. Give the id of "
+            f"the sweep that you mean. {seal.REMEDY}"
+        )
 
 
 @dataclass
@@ -117,10 +125,23 @@ class Store:
         self, tags: Mapping[str, str], params: Mapping[str, str] | None = None
     ) -> list[RunRecord]:
         """All runs that have these tags and params, newest first. It is quick for thousands."""
-        if self.location.database:
-            found = read_runs(self.location.database, self.experiment_ids, tags, params or {})
-            return [seal.verified(self.location, run) for run in found]
-        return self.search(_condition(tags=tags, params=params or {}))
+        return self.meeting([*equal("tags", tags), *equal("params", params or {})])
+
+    def meeting(
+        self, conditions: Sequence[Condition], one_for_each: Sequence[str] = ()
+    ) -> list[RunRecord]:
+        """All runs that meet these conditions, newest first.
+
+        Args:
+            one_for_each: Tags. Of runs that agree in them all, the caller needs only one. An
+                embedded store then skips the others. A server cannot, and gives them all.
+        """
+        if database := self.location.database:
+            found = read_runs(database, self.experiment_ids, conditions, one_for_each)
+            runs = [seal.verified(self.location, run) for run in found]
+        else:
+            runs = self.search(as_filter(conditions))
+        return [run for run in runs if all(each.is_met_by(run) for each in conditions)]
 
     def get(self, run_id: str) -> RunRecord:
         """A run, even one in MLflow's bin, until `mlflow gc` removes it."""
@@ -141,10 +162,17 @@ class Store:
 
     def _latest_sweep(self) -> RunRecord:
         """A sweep whose runs are all deleted counts as deleted itself."""
-        ours = _condition(tags={KIND: SWEEP, **project_tags(self.location)})
+        project = equal("tags", project_tags(self.location))
+        # Damage could hide the newest sweep from the search below, so find it by other means.
+        checked = [f"tags.`{LAUNCH_CHECKSUM}` LIKE '%'", *(each.as_filter() for each in project)]
+        for sweep in self.search(" AND ".join(checked), 1):
+            _check_launch(sweep)
+        ours = as_filter([Condition("tags", KIND, SWEEP), *project])
         for limit in (1, None):  # The first will nearly always do.
             for sweep in self.search(ours, limit, f"tags.`{LAUNCHED}`"):
-                if not sweep.has_ended or self.search(_condition(tags={PARENT: sweep.run_id}), 1):
+                _check_launch(sweep)
+                its_own = Condition("tags", PARENT, sweep.run_id).as_filter()
+                if not sweep.has_ended or self.search(its_own, 1):
                     return sweep
         if self.location.database:
             raise StoreError(f"{self.location.name} holds no sweep yet. Run one first.")
@@ -161,6 +189,10 @@ class Store:
         children = self.having({PARENT: record.run_id})
         return sorted(children, key=lambda child: child.position)
 
+    def rivals(self, run: RunRecord) -> list[RunRecord]:
+        """The runs of its sweep that have its grouping, itself included."""
+        return self.having({PARENT: run.tags[PARENT]}, {"grouping": run.params["grouping"]})
+
     @contextmanager
     def artifact(self, record: RunRecord, name: str) -> Iterator[Path]:
         """A run's file or folder, for as long as the context lasts."""
@@ -176,14 +208,15 @@ class Store:
     def read_table(self, record: RunRecord, name: str) -> pd.DataFrame:
         """One of a run's CSV files, such as `predictions.csv`."""
         with self.artifact(record, name) as path:
-            table = pd.read_csv(
-                path,
-                dtype={"id": "str", "part": "str"},
-                keep_default_na=False,
-                na_values=[""],
-                low_memory=False,
-            )
-        return unescape(table)
+            content = path.read_bytes()
+        table = pd.read_csv(
+            io.BytesIO(content),
+            dtype={"id": "str", "part": "str"},
+            keep_default_na=False,
+            na_values=[""],
+            low_memory=False,
+        )
+        return unescape(table) if b"'" in content else table  # Escaping adds an apostrophe.
 
     def read_config(self, record: RunRecord) -> dict[str, Any]:
         """A run's resolved config, as plain data that nothing may be instantiated from."""

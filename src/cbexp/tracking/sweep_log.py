@@ -194,6 +194,7 @@ def open_sweep(
     with liveness.ownership() as owner:
         launched = datetime.now(UTC).isoformat(timespec="microseconds")
         tags = {**owner, **origin, **tags, "simulated": simulated, records.LAUNCHED: launched}
+        tags[records.LAUNCH_CHECKSUM] = checksum(launched)
         with locked(store.location.folder):
             liveness.close_abandoned_runs(store)
             ensure_project_id(store.location)

@@ -33,11 +33,11 @@ def _history(registry: Registry, model: RegisteredModel) -> list[dict[str, Any]]
     rows = [{"model": model.name, "alias": None, **asdict(event)} for event in model.history]
     latest = {event.alias: row for event, row in zip(model.history, rows, strict=True)}
     for alias, version in sorted(model.aliases.items(), key=lambda pair: pair[0] != CHAMPION):
-        if not (run := registry.surviving_run(model.name, version)):
+        if not (run_id := registry.surviving_run_id(model.name, version)):
             continue  # It has the alias still, but no model to serve.
         if alias in latest and latest[alias]["version"] == version:
             latest[alias]["alias"] = alias
         else:
-            moved = {"action": "set outside cbexp", "run_id": run.run_id, "gates": []}
+            moved = {"action": "set outside cbexp", "run_id": run_id, "gates": []}
             rows.append({"model": model.name, "alias": alias, "version": version, **moved})
     return rows

@@ -67,7 +67,8 @@ class Judge:
     store: Store
     champion: RunRecord | None
     bounds: dict[str, Any]
-    _sweeps: dict[str, list[RunRecord]] = field(default_factory=dict)
+    _sweeps: dict[tuple[str, str], list[RunRecord]] = field(default_factory=dict)
+    _tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     _entrants: dict[str, _Entrant] = field(default_factory=dict)
 
     def judge(self, run: RunRecord) -> Judgement:
@@ -116,10 +117,10 @@ class Judge:
 
     def _candidates(self, run: RunRecord) -> list[list[RunRecord]]:
         """The seeds of each configuration that the run's sweep chose from, its own among them."""
-        sweep = run.tags[PARENT]
+        sweep = run.tags[PARENT], run.params["grouping"]
         if sweep not in self._sweeps:
             try:
-                self._sweeps[sweep] = self.store.having({PARENT: sweep})
+                self._sweeps[sweep] = self.store.rivals(run)
             except StoreError as error:
                 logger.warning("%s\nRun %s is judged without its sweep.", error, run.run_id)
                 self._sweeps[sweep] = []
@@ -133,13 +134,19 @@ class Judge:
             self._entrants[run.run_id] = self._read(run)
         return self._entrants[run.run_id]
 
+    def _predictions(self, run: RunRecord) -> pd.DataFrame:
+        """Read once, since the champion may be another seed of the same configuration."""
+        if run.run_id not in self._tables:
+            self._tables[run.run_id] = self.store.read_table(run, "predictions.csv")
+        return self._tables[run.run_id]
+
     def _read(self, run: RunRecord) -> _Entrant:
         config, seeds = self.store.read_config(run), [run]
-        tables = [self.store.read_table(run, "predictions.csv")]
+        tables = [self._predictions(run)]
         for other in next(runs for runs in self._candidates(run) if run in runs):
             try:
                 if other != run:
-                    tables.append(self.store.read_table(other, "predictions.csv"))
+                    tables.append(self._predictions(other))
                     seeds.append(other)
             except StoreError as error:
                 logger.warning("%s\nThe gates read the other seeds.", error)
