@@ -10,8 +10,11 @@ from typing import ClassVar
 import numpy as np
 
 from cbexp.algorithms.base import COUNT, SHARE, Range
-from cbexp.algorithms.kernels.table import Rules, Table, new_workspace
+from cbexp.algorithms.kernels.table import NEVER, Rules, Table, new_workspace
 from cbexp.algorithms.tree_classifier import Grower, TreeClassifier
+
+_BINS_PER_SORTED_ROW = 6  # A screen reads about so many in the time that one row takes to sort.
+_COLUMNS_LEFT = 3  # A screen leaves about so many to sort.
 
 
 @dataclass(eq=False, repr=False)
@@ -50,9 +53,17 @@ class RandomForest(TreeClassifier):
     def _grower(self, table: Table, rules: Rules) -> Grower:
         from cbexp.algorithms.kernels.randomised import forest
 
+        if not self.extra_trees:
+            rules = rules._replace(screen_from=_rows_worth_screening(table, rules.columns_tried))
         n_drawn = math.ceil(len(table.labels) * (1 if self.bootstrap else self.subsample))
         work = new_workspace(table, self.random_state)
         return partial(forest, table, work, rules, n_drawn, bool(self.bootstrap))
+
+
+def _rows_worth_screening(table: Table, n_tried: int) -> int:
+    """A screen reads the whole histogram, and saves sorting the rows of all but a few columns."""
+    saved = _BINS_PER_SORTED_ROW * (n_tried - _COLUMNS_LEFT)
+    return table.divisible.size // saved if saved > 0 else NEVER
 
 
 def columns_tried(max_features: float | None, n_columns: int) -> int:

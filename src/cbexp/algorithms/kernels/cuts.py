@@ -54,8 +54,8 @@ def best_cut(
     """The gain and threshold of the column's best cut; a gain of 0 if none beats `to_beat`."""
     order, level, places = table.order[column], table.level[column], work.spare
     _sort_places(table.place[column], rows, work.marks, places)
-    left_weight = left_target = gain = 0.0
-    needed, last_left = to_beat * TIE * weight, -1
+    left_weight = left_target = gain = below = above = 0.0
+    needed = to_beat * TIE * weight
     for index in range(len(rows) - min_leaf):
         row = order[places[index]]
         left_weight += work.weight[row]
@@ -66,11 +66,9 @@ def best_cut(
         better = contrast * contrast > needed * left_weight * right_weight
         if better & distinct & (index + 1 >= min_leaf):
             gain = contrast * contrast / (left_weight * right_weight)
-            needed, last_left = gain * TIE, index
-    if last_left < 0:
-        return 0.0, 0.0
-    below = table.values[order[places[last_left]], column]
-    above = table.values[order[places[last_left + 1]], column]
+            needed = gain * TIE
+            # Reading these here keeps this a branch. Otherwise each row waits for a division.
+            below, above = table.values[row, column], table.values[order[places[index + 1]], column]
     middle = below / 2 + above / 2
     return gain / weight, middle if middle < above else below
 

@@ -9,7 +9,7 @@ from numba import int32, int64
 
 from cbexp.algorithms.kernels.growth import draw_rows, make_leaf, split_leaf
 from cbexp.algorithms.kernels.jit import kernel, subroutine
-from cbexp.algorithms.kernels.screen import TOTAL_WEIGHT, screened_split, tally
+from cbexp.algorithms.kernels.screen import COARSE, TOTAL_WEIGHT, screened_split, tally
 from cbexp.algorithms.kernels.table import Rules, Table, Workspace
 from cbexp.algorithms.kernels.walk import add_tree
 
@@ -88,7 +88,7 @@ def _grow(
                     work.histogram[label, cell] = 0
         tally(table, work, sibling if index == heir else rows, -1 if index == heir else 1)
         column, threshold = screened_split(
-            table, work, rows, node.weight, node.value, rules.min_leaf
+            table, work, rows, work.columns, node.weight, node.value, rules.min_leaf, COARSE
         )
         if column < 0:
             continue

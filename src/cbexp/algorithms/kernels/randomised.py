@@ -10,7 +10,8 @@ from numba import int64
 from cbexp.algorithms.kernels.cuts import best_cut, random_cut, uniform
 from cbexp.algorithms.kernels.growth import draw_rows, make_leaf, split_leaf
 from cbexp.algorithms.kernels.jit import kernel, subroutine
-from cbexp.algorithms.kernels.table import Rules, Table, Workspace
+from cbexp.algorithms.kernels.screen import screened_split, separates, tally_afresh
+from cbexp.algorithms.kernels.table import NEVER, Rules, Table, Workspace
 from cbexp.algorithms.kernels.walk import add_tree
 
 MAX_STEP = 4.0
@@ -18,20 +19,38 @@ MAX_STEP = 4.0
 
 
 @subroutine
+def _draw_column(work: Workspace, n_drawn: int) -> int:
+    """Move one more column to those at the front of `work.columns`."""
+    columns = work.columns
+    place = n_drawn + int64(uniform(work.random) * (len(columns) - n_drawn))
+    columns[place], columns[n_drawn] = columns[n_drawn], columns[place]
+    return columns[n_drawn]
+
+
+@subroutine
 def _draw_split(
     table: Table, work: Workspace, rules: Rules, rows: np.ndarray, weight: float, target: float
 ) -> tuple[int, float]:
     """The best split among randomly drawn columns, drawing further ones until there is any."""
-    columns, min_leaf = work.columns, rules.min_leaf
+    min_leaf, n_screened = rules.min_leaf, 0
     best_column, best_gain, best_threshold = -1, 0.0, 0.0
-    for tried in range(len(columns)):
+    if len(rows) >= rules.screen_from:
+        n_screened = rules.columns_tried
+        for tried in range(n_screened):
+            _draw_column(work, tried)
+        drawn = work.columns[:n_screened]
+        unit = tally_afresh(table, work, rows, drawn)
+        best_column, best_threshold = screened_split(
+            table, work, rows, drawn, weight, target, min_leaf, unit
+        )
+    for tried in range(n_screened, len(work.columns)):
         if tried >= rules.columns_tried and best_column >= 0:
             break
-        drawn = tried + int64(uniform(work.random) * (len(columns) - tried))
-        column = columns[drawn]
-        columns[drawn], columns[tried] = columns[tried], column
+        column = _draw_column(work, tried)
         if rules.random_cuts:
             gain, cut = random_cut(table, work, rows, column, weight, target, min_leaf)
+        elif rules.screen_from < NEVER and separates(best_gain, weight, target):
+            continue
         else:
             gain, cut = best_cut(table, work, rows, column, weight, target, min_leaf, best_gain)
         if gain > best_gain:

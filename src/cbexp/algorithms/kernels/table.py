@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 MAX_BINS = 256
+NEVER = 2**62
 _BLOCK_CELLS = 2**18  # Columns are sorted a few at a time, which bounds the temporary arrays.
 
 
@@ -31,6 +32,7 @@ class Rules(NamedTuple):
     columns_tried: int
     random_cuts: bool = False
     split_cost: float = 0.0  # As a share of the root's misclassified weight; 0 does not prune.
+    screen_from: int = NEVER  # The rows at which a forest's node screens its drawn columns.
 
 
 class Workspace(NamedTuple):
