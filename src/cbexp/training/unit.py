@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.algorithms.protocol import Params
+from cbexp.config.settings import ThresholdRule
 from cbexp.errors import ModelError
 from cbexp.files.atomic import atomic_path
 from cbexp.model.archive import pack, unpack
@@ -76,12 +77,8 @@ def run_unit(
     raw_scores, labels = recipe.to_calibrate(loop.best_scores, loop.labels)
     calibrator = fit_calibrator(recipe.calibration, raw_scores, labels)
     inner_scores = calibrator(raw_scores)
-    fit = partial(
-        _fit_model,
-        loop.best_params or {},
-        calibrator,
-        fit_thresholds(recipe.thresholds, inner_scores, labels),
-    )
+    thresholds = fit_thresholds(recipe.thresholds, inner_scores, labels)
+    fit = partial(_fit_model, loop.best_params or {}, calibrator, thresholds)
     model = fit(recipe, fold)
     tested = recipe.rows_to_score(fold.test) if unseen is None else unseen
     predicted = model.predict(tested)
@@ -104,9 +101,17 @@ def run_unit(
         params=dict(loop.best_params or {}),
         tables=tables,
         chain=pack_model(model, recipe.rows) if fold.is_final else None,
-        mcc_threshold=mcc_threshold(inner_scores, labels) if len(inner_scores) else None,
+        mcc_threshold=_best_for_mcc(recipe.thresholds, thresholds, inner_scores, labels),
         seconds=time.process_time() - started,
     )
+
+
+def _best_for_mcc(
+    rule: ThresholdRule, fitted: Thresholds, scores: np.ndarray, labels: np.ndarray
+) -> float | None:
+    if rule.single and fitted.learned:  # That is how a single threshold is learned.
+        return fitted.high
+    return mcc_threshold(scores, labels) if len(scores) else None
 
 
 def _with_rows(recipe: Recipe, fold: Fold, added: pd.DataFrame) -> tuple[Recipe, Fold]:
