@@ -41,7 +41,7 @@ def cut_down(
         trees: The share of the published range of trees to keep.
         fixed: Parameters of the estimator to replace.
     """
-    spec = yaml.safe_load((HERE.parent / "conf" / "algorithm" / f"{name}.yaml").read_text("utf-8"))
+    spec = _built_in(name)
     space = spec["paper"].get("space", {})
     for size in {"n_estimators", "n_trees"} & set(space):
         axis = space[size]
@@ -52,6 +52,22 @@ def cut_down(
             axis["choices"] = axis["choices"][:: 20 // (round(trials**0.5) - 1)]
     estimator = spec["paper"].get("estimator", {}) | (fixed or {})
     spec["paper"] |= {"trials": trials, "estimator": estimator}
+    return _save_copy(name, spec)
+
+
+def as_own_search(name: str) -> str:
+    """Write a copy whose own space is the published one, which `search=standard` may prune."""
+    spec = _built_in(name)
+    paper = spec.pop("paper", {})
+    estimator = spec["estimator"] | paper.get("estimator", {})
+    return _save_copy(name, spec | paper | {"estimator": estimator})
+
+
+def _built_in(name: str) -> dict[str, Any]:
+    return yaml.safe_load((HERE.parent / "conf" / "algorithm" / f"{name}.yaml").read_text("utf-8"))
+
+
+def _save_copy(name: str, spec: dict[str, Any]) -> str:
     Path("algorithm").mkdir(exist_ok=True)
     Path("algorithm", f"cut_{name}.yaml").write_text(yaml.safe_dump(spec), "utf-8")
     return f"cut_{name}"

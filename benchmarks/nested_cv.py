@@ -1,16 +1,19 @@
 """Each tuned algorithm's nested CV on cm, beside the plain script, by CPU time.
 
-Both sides tune, refit, score and log on the same folds and trials. Imports, compilation and
-creating the store are left out of both.
+    python nested_cv.py [ROW ...] [--peer-pruner MedianPruner ...]
+
+Both sides tune, refit, score and log on the same folds and with as many trials. Imports,
+compilation and creating the store are left out of both.
 """
 
-import sys
+import argparse
 
 import plain_script
-from jobs import PAPER, cut_down, measured, plain_jobs, scratch_folder
+from jobs import PAPER, as_own_search, cut_down, measured, plain_jobs, scratch_folder
 
 import cbexp
 
+# Published searches, which cbexp never prunes.
 CUTS = {
     "adaboost": {"trials": 6},
     "elastic_net": {"trials": 1},
@@ -20,32 +23,57 @@ CUTS = {
         "trees": 0.1,
         "fixed": {"burn_in": 50, "n_draws": 20, "thinning": 10},
     },
-    "xgboost": {"trials": 50},
+    "xgboost_paper": {"trials": 50},
     "gbm": {"trials": 12, "trees": 0.1},
     "knn": {"trials": 100},
     "svm": {"trials": 121},
 }
+# The space and budget of `search=paper` (for XGBoost, 50 trials), with the default pruner.
+RANDOM_TRIALS = {"xgboost": 50, "lightgbm": 30}
+# `search=standard` as it is: 30 trials by TPE, with the default pruner.
+STANDARD = ["xgboost_standard", "lightgbm_standard"]
 
 
-def main(names: list[str]) -> None:
-    print(f"{'':14} {'plain s':>8} {'cbexp s':>8} {'ratio':>6}   average precision")
+def search_of(row: str) -> list[str]:
+    name = row.removesuffix("_paper").removesuffix("_standard")
+    if row in CUTS:
+        return [*PAPER, f"algorithm={cut_down(name, **CUTS[row])}"]
+    if row in RANDOM_TRIALS:
+        budget = ["search.sampler=random", f"search.trials={RANDOM_TRIALS[row]}"]
+        return ["search.outer_folds=3", f"algorithm={as_own_search(name)}", *budget]
+    return ["search.outer_folds=3", f"algorithm={name}"]
+
+
+def compare(row: str, peer_pruners: list[str]) -> None:
+    overrides = [*search_of(row), "compute.workers=1"]
+    [job] = plain_jobs(overrides)
+    tiny = ["seed=1", "search.trials=1", "search.outer_folds=2", "search.inner_folds=2"]
+    cbexp.run(overrides, tiny, config_dir=".")
+    plain_script.run(plain_jobs([*overrides, *tiny, "algorithm=cart"])[0])
+    with measured() as ours:
+        precision = cbexp.run(overrides, config_dir=".")["cv.average_precision"][0]
+    peers = {row: job} | {f"  {name}": job | {"pruner": name} for name in peer_pruners}
+    for title, peer in peers.items():
+        with measured() as plain:
+            plain_precision = plain_script.run(peer)
+        print(
+            f"{title:26} {plain.cpu:8.1f} {ours.cpu:8.2f} {plain.cpu / ours.cpu:6.1f}"
+            f"   {plain_precision:.3f} plain, {precision:.3f} cbexp",
+            flush=True,
+        )
+
+
+def main() -> None:
+    rows = [*CUTS, *RANDOM_TRIALS, *STANDARD]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=", ".join(rows))
+    parser.add_argument("--peer-pruner", nargs="+", default=[], help="classes of optuna.pruners")
+    arguments = parser.parse_args()
+    print(f"{'':26} {'plain s':>8} {'cbexp s':>8} {'ratio':>6}   average precision")
     with scratch_folder():
-        for name in names:
-            overrides = [*PAPER, f"algorithm={cut_down(name, **CUTS[name])}", "compute.workers=1"]
-            [job] = plain_jobs(overrides)
-            tiny = ["seed=1", "search.trials=1", "search.outer_folds=2", "search.inner_folds=2"]
-            cbexp.run(overrides, tiny, config_dir=".")
-            plain_script.run(plain_jobs([*overrides, *tiny, "algorithm=cart"])[0])
-            with measured() as ours:
-                precision = cbexp.run(overrides, config_dir=".")["cv.average_precision"][0]
-            with measured() as plain:
-                plain_precision = plain_script.run(job)
-            print(
-                f"{name:14} {plain.cpu:8.1f} {ours.cpu:8.2f} {plain.cpu / ours.cpu:6.1f}"
-                f"   {plain_precision:.3f} plain, {precision:.3f} cbexp",
-                flush=True,
-            )
+        for row in arguments.rows or rows:
+            compare(row, arguments.peer_pruner)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(CUTS))
+    main()

@@ -3,6 +3,7 @@
     python plain_script.py JOBS WORKERS
 
 JOBS is written by `jobs.py`: the rows, folds, space and budget of each of cbexp's own cells.
+A job's `pruner` may name one of Optuna's, which then stops trials after any inner fold.
 """
 
 import logging
@@ -65,6 +66,10 @@ def classifier(name: str, p: dict[str, Any]) -> Any:
             from xgboost import XGBClassifier
 
             return XGBClassifier(n_jobs=1, **p)
+        case "lightgbm":
+            from lightgbm import LGBMClassifier
+
+            return LGBMClassifier(n_jobs=1, verbosity=-1, **p)
         case "bart":
             from stochtree import StochTreeBARTBinaryClassifier
 
@@ -89,17 +94,28 @@ def tune_and_fit(job: Job, fold: dict[str, Any]) -> tuple[Any, optuna.Study]:
     features, labels, space = job["features"], job["labels"], job["space"]
     if job["sampler"] == "grid":
         sampler = optuna.samplers.GridSampler({name: space[name].choices for name in space})
+    elif job["sampler"] == "tpe":
+        sampler = optuna.samplers.TPESampler(seed=fold["seed"])
     else:
         sampler = optuna.samplers.RandomSampler(fold["seed"])
+    pruner = getattr(optuna.pruners, job["pruner"])() if "pruner" in job else None
+
+    def scores_on(folds: list[Any], model: Pipeline) -> np.ndarray:
+        return cross_val_score(model, features, labels, cv=folds, scoring="average_precision")
 
     def objective(trial: optuna.Trial) -> float:
         model = pipeline(job, {name: suggest(trial, name, axis) for name, axis in space.items()})
-        scores = cross_val_score(
-            model, features, labels, cv=fold["inner"], scoring="average_precision"
-        )
-        return scores.mean()
+        if pruner is None:
+            return scores_on(fold["inner"], model).mean()
+        scores: list[float] = []
+        for inner in fold["inner"]:
+            if trial.should_prune():
+                raise optuna.TrialPruned
+            scores.extend(scores_on([inner], model))
+            trial.report(np.mean(scores), len(scores))
+        return np.mean(scores)
 
-    study = optuna.create_study(direction="maximize", sampler=sampler)
+    study = optuna.create_study(direction="maximize", sampler=sampler, pruner=pruner)
     study.optimize(objective, job["trials"])
     model = pipeline(job, study.best_params)
     if not hasattr(model, "predict_proba"):
@@ -111,8 +127,8 @@ def suggest(trial: optuna.Trial, name: str, axis: Any) -> Any:
     if isinstance(axis, optuna.distributions.CategoricalDistribution):
         return trial.suggest_categorical(name, axis.choices)
     if isinstance(axis, optuna.distributions.IntDistribution):
-        return trial.suggest_int(name, axis.low, axis.high, step=axis.step)
-    return trial.suggest_float(name, axis.low, axis.high)
+        return trial.suggest_int(name, axis.low, axis.high, step=axis.step, log=axis.log)
+    return trial.suggest_float(name, axis.low, axis.high, log=axis.log)
 
 
 def run(job: Job, workers: int = 1) -> float:

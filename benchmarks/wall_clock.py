@@ -1,9 +1,14 @@
-"""Two comparisons by wall time. They need two idle cores."""
+"""Two comparisons by wall time. They need two idle cores.
+
+    python wall_clock.py [together] [workers] [cbexp_alone]
+
+`cbexp_alone` times cbexp's side of `together` three times, without the slow plain script.
+"""
 
 import sys
 
 import joblib
-from jobs import CBEXP, HERE, PAPER, command, cut_down, measured, plain_jobs, scratch_folder
+from jobs import CBEXP, HERE, PAPER, Cost, command, cut_down, measured, plain_jobs, scratch_folder
 
 import cbexp
 
@@ -29,14 +34,30 @@ def compile_kernels() -> None:
         cbexp.sweep(kernels, "search=quick", "search.trials=1", "compute.workers=1")
 
 
+def eight_algorithms() -> list[str]:
+    names = [cut_down(name, n, TREES, FIXED.get(name)) for name, n in TRIALS.items()]
+    return [*PAPER, f"algorithm={','.join(names)}"]
+
+
+def time_cbexp() -> Cost:
+    with scratch_folder():
+        overrides = eight_algorithms()
+        with measured() as cost:
+            command(*CBEXP, "sweep", *overrides, "compute.workers=2", "--config-dir=.")
+    return cost
+
+
+def cbexp_alone() -> None:
+    for _ in range(3):
+        cost = time_cbexp()
+        print(f"Eight algorithms: cbexp {cost.wall:.1f} s, {cost.cpu:.1f} s of CPU", flush=True)
+
+
 def together() -> None:
     """Whole commands, from start-up to exit, each with a new store and two workers."""
+    ours = time_cbexp()
     with scratch_folder():
-        names = [cut_down(name, n, TREES, FIXED.get(name)) for name, n in TRIALS.items()]
-        overrides = [*PAPER, f"algorithm={','.join(names)}"]
-        joblib.dump(plain_jobs(overrides), "jobs.joblib")
-        with measured() as ours:
-            command(*CBEXP, "sweep", *overrides, "compute.workers=2", "--config-dir=.")
+        joblib.dump(plain_jobs(eight_algorithms()), "jobs.joblib")
         with measured() as plain:
             command(sys.executable, HERE / "plain_script.py", "jobs.joblib", "2")
     print(f"Eight algorithms: plain script {plain.wall:.0f} s, cbexp {ours.wall:.1f} s, ", end="")
@@ -57,4 +78,4 @@ def workers() -> None:
 if __name__ == "__main__":
     compile_kernels()
     for row in sys.argv[1:] or ["together", "workers"]:
-        {"together": together, "workers": workers}[row]()
+        {"together": together, "workers": workers, "cbexp_alone": cbexp_alone}[row]()

@@ -9,6 +9,7 @@ grouping:
   screen_simulated: false # no algorithm here reads them
 
 search:
+  pruner: none # the paper ran every trial to its end
   outer_folds: 5
   inner_folds: 3
 

@@ -7,4 +7,5 @@ defaults:
   - override /thresholds: rule_out
 
 search:
+  pruner: none # the paper ran every trial to its end
   outer_folds: 5

@@ -7,6 +7,7 @@ defaults:
   - override /thresholds: rule_out
 
 search:
+  pruner: none # the paper ran every trial to its end
   outer_folds: 5
   inner_folds: 2
 

@@ -4,6 +4,9 @@
 defaults:
   - override /calibration: none
 
+search:
+  pruner: none # the paper ran every trial to its end
+
 algorithm:
   tune_by: pr_auc
 

@@ -3,6 +3,9 @@
 defaults:
   - override /calibration: none
 
+search:
+  pruner: none # the paper ran every trial to its end
+
 grouping:
   selection:
     rule: paper

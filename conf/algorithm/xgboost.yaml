@@ -10,6 +10,8 @@ space:
   subsample: {low: 0.5, high: 1.0}
   colsample_bytree: {low: 0.1, high: 0.4}
 path: n_estimators
+pruner:
+  _target_: cbexp.training.pruning.KeepLeaders
 seconds_per_fit: 0.028
 paper:
   sampler: random

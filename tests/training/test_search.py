@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 import yaml
@@ -15,6 +16,7 @@ from support import clinic
 from cbexp.config.compose import expand
 from cbexp.errors import ConfigError
 from cbexp.training.inner_loop import InnerLoop
+from cbexp.training.pruning import KeepLeaders
 from cbexp.training.tuning import tune
 from cbexp.training.unit import run_unit
 from cbexp.workflows.sweep import prepare
@@ -155,11 +157,56 @@ def test_a_pruned_trial_never_wins_although_it_would_have():
     assert trials_of(cell_of(*grid))["pr_auc"].max() > first["pr_auc"]
 
 
-def test_no_shipped_experiment_prunes(request):
-    root = request.config.rootpath
-    files = [*root.glob("experiments/*.yaml"), *root.glob("conf/**/*.yaml")]
-    assert files
-    assert not any("pruner" in path.read_text("utf-8") for path in files)
+@pytest.mark.parametrize(
+    "experiment",
+    ["select_algorithm", "table_s17", "carpe_clinical", "carpe_ecg", "carpe_collaborative"],
+)
+def test_a_papers_experiment_prunes_not_even_a_booster(experiment):
+    for config in expand([f"experiment={experiment}", "algorithm=xgboost"]):
+        assert config.typed.algorithm.pruner is None
+        assert config.typed.search.pruner == "none"
+
+
+@pytest.mark.parametrize("booster", ["algorithm=xgboost", "algorithm=lightgbm"])
+def test_a_booster_is_pruned_by_default_and_its_winner_has_every_inner_score(booster):
+    small = (booster, "search.sampler=random", "algorithm.space.n_estimators.high=40")
+    loops = []
+    for cell in (cell_of(*small), cell_of(*small, "search.pruner=none")):
+        loops.append(InnerLoop(cell.recipe, cell.folds[0]))
+        tune(loops[-1])
+    pruned, whole = loops
+    assert sum("pruned_after" in trial for trial in pruned.trials) >= 6
+    assert not any("pruned_after" in trial for trial in whole.trials)
+    assert cell_of(booster, "search=paper").recipe.pruner is None
+
+    # Calibration and thresholds are fitted on these.
+    alone = InnerLoop(whole.recipe, whole.fold)
+    alone.evaluate([pruned.best_params])
+    np.testing.assert_array_equal(pruned.best_scores, alone.best_scores)
+
+
+def test_the_default_pruner_repeats_its_decisions_in_any_order():
+    cell = cell_of("algorithm=lightgbm", "algorithm.space.n_estimators.high=40")
+    first, _, again = (trials_of(cell, fold) for fold in (0, 1, 0))
+    assert first["pruned_after"].notna().any()
+    pd.testing.assert_frame_equal(first, again)
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("maximize", 1), ("minimize", -1)])
+def test_keep_leaders_lets_the_best_shares_and_their_ties_go_on(direction, sign):
+    study = optuna.create_study(direction=direction, pruner=KeepLeaders(first=0.25, later=0.5))
+
+    def steps_survived(*values):
+        trial = study.ask()
+        for step, value in enumerate(values):
+            trial.report(sign * value, step + 1)
+            if trial.should_prune():
+                return step
+        return len(values)
+
+    assert [steps_survived(*values) for values in [(5, 5), (5, 4), (6, 6)]] == [2, 1, 2]
+    assert [steps_survived(value) for value in (1, 2, 3, 5.5)] == [0, 0, 0, 0]
+    assert steps_survived(5.8, 5.5) == 2  # Second of eight, and then second of four.
 
 
 @pytest.mark.parametrize(
@@ -225,7 +272,7 @@ def test_a_fixed_value_decides_the_conditions_that_name_it():
         (["search.sampler._target_=optuna.pruners.NopPruner"], "one of Optuna's BaseSamplers"),
         (["search.sampler=qmc"], "search.sampler must be one of tpe.*_target_"),
         (["search.pruner=median"], "search.pruner._target_=optuna.pruners.MedianPruner"),
-        (["search.pruner.n_startup_trials=1"], "search.pruner._target_ is missing"),
+        (["search.pruner.n_startup_trials=1"], "search.pruner must be none or a group.*_target_"),
         (["search=paper", pruner("MedianPruner")], "prune no trial"),
         (["search.tune_by=mcc"], "search.tune_by must be one of pr_auc"),
         (["split=by_gene", "search.tune_by=brier"], "within groups"),

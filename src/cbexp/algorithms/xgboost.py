@@ -14,6 +14,11 @@ from cbexp.algorithms.booster import Booster
 from cbexp.algorithms.state import State
 
 
+class _UnnamedColumns(xgboost.Booster):
+    def _assign_dmatrix_features(self, data: xgboost.DMatrix) -> None:
+        """There are no names to compare. Looking for them slows every round of a small fit."""
+
+
 class XGBoost(Booster):
     """Histogram boosting on one thread. `booster_` is the fitted `xgboost.Booster`."""
 
@@ -31,7 +36,7 @@ class XGBoost(Booster):
         fixed = {"objective": "binary:logistic", "nthread": 1, "seed": self._seed()}
         # Without this, sampling continues the random stream of whatever was trained last.
         fixed["seed_per_iteration"] = True
-        booster = xgboost.Booster(fixed | self._options, [data])
+        booster = _UnnamedColumns(fixed | self._options, [data])
         for round_ in range(n_trees):
             booster.update(data, round_)
         return booster

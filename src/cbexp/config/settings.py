@@ -55,9 +55,9 @@ class Search(Named):
     sampler: Sampler | Target | None = Field(
         description="The group names a class: search.sampler._target_=optuna.samplers.QMCSampler."
     )
-    pruner: Target | None = Field(
+    pruner: Literal["none"] | Target | None = Field(  # None takes each algorithm's own
         default=None,
-        description="It names a class: search.pruner._target_=optuna.pruners.MedianPruner.",
+        description="The group names a class: search.pruner._target_=optuna.pruners.MedianPruner.",
     )
     tune_by: TuneBy | None = None  # It overrules each algorithm's own
     published_spaces: bool = False
@@ -68,7 +68,7 @@ class Search(Named):
                 f"search.outer_folds × inner_folds × repeats is {splits:,}, and the limit is "
                 f"{MAX_SPLITS:,}."
             )
-        if self.pruner and self.published_spaces:
+        if isinstance(self.pruner, Target) and self.published_spaces:
             raise ConfigError(
                 "search=paper repeats published searches, which prune no trial. Leave out "
                 "search.pruner, or choose search=standard."
@@ -163,6 +163,7 @@ class Algorithm(Named):
         steadiness: Where selection cannot tell models apart, the highest wins. It is 1 for a
             linear model and 2 for an average of models, whose fits vary less than a tree's.
         sampler: With `trials`, the budget where the search names none.
+        pruner: Stops hopeless trials, unless `search.pruner` is set or the search is published.
         paper: The settings that differ under `search.published_spaces`.
     """
 
@@ -181,6 +182,7 @@ class Algorithm(Named):
     sampler: Sampler | None = None
     trials: Trials | None = None
     max_trials: int | None = Field(default=None, ge=1)
+    pruner: Target | None = None
     paper: dict[str, Any] = {}
 
     def under(self, search: Search) -> Algorithm:
@@ -197,7 +199,8 @@ class Algorithm(Named):
         if stage := algorithm.second_stage:
             stage = stage.replace(space=_left_to_tune(stage.space, estimator, estimator | fixed))
         tune_by = search.tune_by or algorithm.tune_by
-        return algorithm.replace(space=space, second_stage=stage, tune_by=tune_by)
+        pruner = None if search.published_spaces or search.pruner else algorithm.pruner
+        return algorithm.replace(space=space, second_stage=stage, tune_by=tune_by, pruner=pruner)
 
 
 class CalibrationRule(Named):

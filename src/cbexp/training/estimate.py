@@ -13,12 +13,15 @@ _MOST_ROWS, _MOST_FEATURES = 1000, 150
 _SECONDS_PER_UNKNOWN_FIT = 0.02
 _SECONDS_PER_TPE_TRIAL = 0.002
 _SECONDS_PER_PREPARED_FOLD = 0.005
+_FOLDS_PER_PRUNED_TRIAL = 1.8
 
 
 def guessed_seconds(cell: Cell) -> float:
     """The CPU time of all of a cell's units, if cost were proportional to the table's size."""
     size = len(cell.folds[0].fit) * len(cell.dataset.feature_names) / _REFERENCE_VALUES
     fitting = cell.fits * (cell.recipe.algorithm.seconds_per_fit or _SECONDS_PER_UNKNOWN_FIT)
+    if cell.recipe.algorithm.pruner:
+        fitting *= _FOLDS_PER_PRUNED_TRIAL / len(cell.folds[0].inner)
     preparing = _SECONDS_PER_PREPARED_FOLD * sum(1 + len(fold.inner) for fold in cell.folds)
     suggesting = _SECONDS_PER_TPE_TRIAL * cell.fits / len(cell.folds[0].inner)
     is_tpe = cell.recipe.search.sampler not in ("grid", "random")

@@ -132,7 +132,8 @@ class CellBuilder:
             class_weight=config.training.class_weight,
             selects_by_mcc=config.grouping.selection.metric == "tuned_mcc",
             sampler=sampler,
-            pruner=_optuna_part(config.search.pruner, BasePruner, "search.pruner"),
+            pruner=_optuna_part(config.search.pruner, BasePruner, "search.pruner")
+            or _optuna_part(algorithm.pruner, BasePruner, "algorithm.pruner"),
         )
         folds = self._plan_folds(whole, config)
         final = _final_rows(config, dataset)
