@@ -29,7 +29,7 @@ def choose(candidates, steady=(), **settings):
     rule = SelectionRule(**settings)
     seeds = [each if isinstance(each, list) else [each] for each in candidates.values()]
     steadiness = {name: int(name in steady) for name in candidates}
-    return select(rule, steadiness, RivalFigures.of(seeds, rule.beat))
+    return select(rule, steadiness, RivalFigures.of(seeds, rule.beat, resample=len(seeds) > 1))
 
 
 def test_a_contests_figures_are_scikit_learns():
@@ -51,7 +51,7 @@ def test_a_higher_mcc_never_wins_over_clearly_better_ranking_and_probabilities()
     field = {"sound": predictions(RISK, threshold=0.8), "lucky": predictions(blurred(1))}
     selection = choose(field)
     assert selection.winner == "sound"
-    assert "but sound is clearly better at ranking and at probabilities" in selection.reason
+    assert "but sound is clearly better in both ROC-AUC and Brier score" in selection.reason
 
 
 def test_the_steadier_algorithm_wins_a_tie_and_only_a_tie():

@@ -24,7 +24,7 @@ def test_ablation_finds_the_planted_group_and_no_other(cli):
     assert status == 0
     assert changes.index[changes["p_holm"] < 0.05].tolist() == ["without unsupervised"]
     assert changes["high"]["without unsupervised"] < -0.05
-    assert "Paired change from cm elastic_net paper seed=0 (SIMULATED data)" in out
+    assert out.startswith("Elastic net on cm: unsupervised matters most") and "SIMULATED" in out
     assert cbexp.importance()["name"][0] == "unsupervised"
     assert Path("forest.png").read_bytes().startswith(b"\x89PNG")
     table = cbexp.compare()

@@ -39,12 +39,19 @@ class RivalFigures:
         rivals: Iterable[Sequence[pd.DataFrame]],
         comparators: Sequence[str] = (),
         within_column: str | None = None,
+        resample: bool = True,
     ) -> Self:
-        """From each rival's predictions, one table for each seed. All have the same rows."""
+        """From each rival's predictions, one table for each seed. All have the same rows.
+
+        Args:
+            resample: A lone candidate needs only its observed figures.
+        """
         weights, measured = None, []
         for seeds in rivals:
             repeats = [rows for predictions in seeds for rows in repeats_of(predictions)]
-            weights = _weights(repeats[0]) if weights is None else weights
+            if weights is None:
+                once = np.ones((1, len(repeats[0])), dtype=np.int32)
+                weights = _weights(repeats[0]) if resample else once
             each = [_measure(rows, weights, comparators, within_column) for rows in repeats]
             measured.append({name: np.mean([one[name] for one in each], 0) for name in each[0]})
         stacked = {name: np.stack([rival[name] for rival in measured]) for name in measured[0]}

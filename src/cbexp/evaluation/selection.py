@@ -31,10 +31,10 @@ def select(rule: SelectionRule, steadiness: Mapping[str, int], contest: RivalFig
     qualified = judge.qualified(contest.observed)
     if not len(qualified):
         return Selection(None, judge.why_none())
+    if len(steadiness) == 1:
+        return Selection(judge.names[0], judge.why(0))
     winner = judge.choose(contest.observed)
-    corrected = {}
-    if len(steadiness) > 1:
-        corrected = contest.corrected(winner, [judge.choose(one) for one in contest.resamples()])
+    corrected = contest.corrected(winner, [judge.choose(one) for one in contest.resamples()])
     return Selection(judge.names[winner], judge.why(winner), corrected)
 
 
@@ -118,7 +118,7 @@ class _Judge:
         reason = f"{name} wins among {rivals}, with {title} {value}. "
         reason += f"{names[first]} has {values[first]:.3f}, but "
         if better := self._outclassed_by(self.observed, first, ranked):
-            return f"{reason}{names[better[0]]} is clearly better at ranking and at probabilities."
+            return f"{reason}{names[better[0]]} is clearly better in both ROC-AUC and Brier score."
         return f"{reason}that lead is within noise, and {name} depends less on its training rows."
 
 

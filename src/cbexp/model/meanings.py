@@ -11,11 +11,11 @@ from cbexp.model.explanation import BASE_MARGIN, CONTRIBUTION, MARGIN
 MEANINGS = {
     "row": "The row in your file",
     "score": "The model's probability of the positive class",
-    "call": "The band of the score, by the model's thresholds or your own",
+    "call": "Low, indeterminate or high, by the model's thresholds or your own",
     "reason": "Why there is no score",
     "note": "Why a call was withheld, or how the row was read",
     "imputed": "How many features were missing",
-    "in_training": "Whether the model was trained on this row. If so, its score is optimistic",
+    "in_training": "Whether the model was trained on this row. If so, use out_of_fold_score",
     "out_of_fold_score": "A training row's score from a model that had not seen it",
     "posterior": "The probability in your setting, from the prior that you gave",
     MARGIN: "The score in log odds, before any calibration",

@@ -25,6 +25,7 @@ def choose(
         name: config_of(seeds[0])["algorithm"].get("steadiness", 0)
         for name, seeds in candidates.items()
     }
-    contest = RivalFigures.of(predictions, rule.beat, rivals[0].tags.get("within"))
+    within = rivals[0].tags.get("within")
+    contest = RivalFigures.of(predictions, rule.beat, within, resample=len(candidates) > 1)
     selection = select(rule, steadiness, contest)
     return None if selection.winner is None else candidates[selection.winner][0], selection

@@ -12,6 +12,7 @@ from cbexp.errors import StoreError
 from cbexp.evaluation.pairing import paired_changes
 from cbexp.stats.folded import holm
 from cbexp.stats.intervals import class_sizes, has_enough
+from cbexp.tracking.model_names import model_names
 from cbexp.tracking.records import FINISHED, PARENT, REFERENCE, RunRecord
 from cbexp.tracking.store import Store
 
@@ -28,12 +29,19 @@ def paired_table(store: Store, runs: Sequence[RunRecord]) -> pd.DataFrame:
 
     P-values are Holm-adjusted over all the arms and metrics of one reference.
     """
-    tables = []
+    tables, names = [], model_names(runs)
+    has_seeds = len({run.params.get("seed") for run in runs}) > 1
     for reference, *others in _families(runs):
-        before = store.read_table(reference, "predictions.csv")
+        before, own = store.read_table(reference, "predictions.csv"), names[reference.run_id]
+        seed = f" (seed {reference.params['seed']})" if has_seeds else ""
+        title = f"{own} on {reference.params['grouping']}{seed}"
         table = pd.DataFrame(
-            row for run in others for row in _changes(store, reference, before, run)
+            row for run in others for row in _changes(store, reference, title, before, run)
         )
+        # `arm` is in the words of the overrides, and `label` is for people.
+        models = table["run_id"].map(names)
+        is_told_apart = (models != own) & (REFERENCE not in reference.tags)
+        table["label"] = models.where(is_told_apart, table["arm"])
         tables.append(table.assign(p_holm=holm(table["p_value"].to_numpy())))
     return pd.concat(tables, ignore_index=True)
 
@@ -73,7 +81,7 @@ def _too_few_finished(failed: list[RunRecord]) -> UnpairedError:
 
 
 def _changes(
-    store: Store, reference: RunRecord, before: pd.DataFrame, run: RunRecord
+    store: Store, reference: RunRecord, title: str, before: pd.DataFrame, run: RunRecord
 ) -> Iterator[dict[str, Any]]:
     after = store.read_table(run, "predictions.csv")
     differing = [run.params[key] for key in _IDENTITY if run.params[key] != reference.params[key]]
@@ -84,7 +92,7 @@ def _changes(
     described = {
         "grouping": run.params["grouping"],
         "data": "simulated" if run.simulated else "real",
-        "reference_name": reference.name,
+        "reference_name": title,
         "reference_run_id": reference.run_id,
         "run_id": run.run_id,
         "arm": arm,

@@ -27,7 +27,8 @@ from cbexp.report.run_plots import save_curves, save_reliability
 from cbexp.studies.lookup import remember_study
 from cbexp.tracking import pyfunc
 from cbexp.tracking.lineage import dataset_input
-from cbexp.tracking.records import MODEL_ARTIFACT, REFERENCE, STORED_MODEL
+from cbexp.tracking.names import legal_key
+from cbexp.tracking.records import MODEL_ARTIFACT, REFERENCE, STORED_MODEL, UNDEFINED
 from cbexp.tracking.sweep_log import Entry
 from cbexp.training.cell import Cell
 from cbexp.training.fingerprint import code_hash, library_versions
@@ -62,6 +63,8 @@ def _record_results(entry: Entry, outcome: Outcome) -> None:
     }
     entry.metrics |= run_metrics(predictions, cell.dataset, cell.within)
     entry.metrics |= {name: value for name, value in evaluation.metrics.items() if pd.notna(value)}
+    if undefined := [name for name, value in evaluation.metrics.items() if pd.isna(value)]:
+        entry.tags[UNDEFINED] = "\n".join(map(legal_key, undefined))
     entry.metrics["cpu_seconds"] = sum(result.seconds for result in outcome.results)
     entry.folds = fold_metrics(predictions, cell.within)
     tables = {

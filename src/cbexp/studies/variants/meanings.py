@@ -7,7 +7,8 @@ MEANINGS = meanings.MEANINGS | {
     "row": "The row in your file. It repeats for each ALT, each model, and each SNV that gives a "
     "protein change. It is empty where an index was used",
     "score": "The model's probability that the variant causes the disease",
-    "call": "The band of the score: benign, indeterminate or disease-causing",
+    "call": "What the score suggests: benign, indeterminate or disease-causing",
+    "reason": "Why there is no score. A gene counts from its start codon to its stop codon",
     "note": "Why a call was withheld, how many SNVs give the protein change, or how a name was "
     "read",
     "gene": "The gene's symbol",
@@ -22,7 +23,7 @@ MEANINGS = meanings.MEANINGS | {
     "gene_positives": "The gene's pathogenic training variants. Where one class dominates, a score "
     "partly reflects the gene",
     "gene_negatives": "The gene's benign training variants",
-    "in_training": "Whether the model was trained on the variant. If so, its score is optimistic",
+    "in_training": "Whether the model was trained on the variant. If so, use out_of_fold_score",
     "out_of_fold_score": "A training variant's score from a model that had not seen it",
     "evidence": "The ACMG evidence that the score supports, PP3 or BP4, with its strength",
     "evidence_status": "Whether evidence is given, is withheld, or the score is uninformative",

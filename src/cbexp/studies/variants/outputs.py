@@ -17,6 +17,7 @@ from cbexp.studies.variants.explanation.known import without_accession
 from cbexp.studies.variants.explanation.themes import FACT, KNOWN_COLUMNS, THEME
 from cbexp.studies.variants.inputs.builds import asked_build
 from cbexp.studies.variants.inputs.details import CHECK_SPLICING
+from cbexp.studies.variants.inputs.reasons import OUTSIDE
 from cbexp.studies.variants.inputs.vcf import is_vcf
 from cbexp.studies.variants.lookup_page.page import PAGE, write_page
 from cbexp.studies.variants.meanings import FROM_A_VCF, MAIN_COLUMNS, MEANINGS
@@ -45,6 +46,12 @@ def for_terminal(results: pd.DataFrame) -> pd.DataFrame:
         "published_note": in_sample.map({True: "the model was trained on this one"}),
         "edge_note": known["exon_edge"].fillna(False).map({True: CHECK_SPLICING}),
     }
+    # Untranslated regions are not mapped, so a position in one is taken to lie outside the gene.
+    is_placed = results.reindex(columns=["grch37", "grch38"]).notna().any(axis="columns")
+    columns["reason"] = results["reason"].mask(
+        is_placed & (results["reason"] == OUTSIDE),
+        f"{OUTSIDE}, which count from start codon to stop codon",
+    )
     if "evidence" in results:
         status = results["evidence_status"]
         columns["evidence"] = results["evidence"].where(status == GIVEN, status)

@@ -149,8 +149,10 @@ class VariantsStudy(Study):
 
     def output_columns(self, stored: StoredModel, thresholds: Thresholds) -> list[ExtraColumns]:
         from cbexp.studies.variants.clinical.acmg_columns import AcmgColumns
+        from cbexp.studies.variants.inputs.batches import scored_genes
+        from cbexp.workflows.scoring import request_to
 
-        return [AcmgColumns(stored, thresholds)]
+        return [AcmgColumns(stored, thresholds, scored_genes(request_to(stored)))]
 
     def explainer(self, stored: StoredModel) -> Explainer:
         from cbexp.studies.variants.explanation.explainer import VariantExplainer

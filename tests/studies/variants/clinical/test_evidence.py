@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,22 @@ def test_bp4_is_withheld_where_it_would_mislead(model, case, why):
     assert (result["evidence"], result["evidence_status"]) == ("none", "withheld")
     assert result["evidence_note"].startswith("withheld, because ")
     assert why in result["evidence_note"]
+
+
+def test_another_way_to_a_training_variants_protein_change_gets_no_evidence():
+    catalogue = pd.DataFrame(
+        [
+            ("7", "MYH7", "P1:p.Val205Leu"),
+            ("same change", "MYH7", "P1:p.Val205Leu"),
+            ("same residue", "MYH7", "P1:p.Val205Met"),
+            ("other protein", "SCN5A", "P2:p.Val205Leu"),
+        ],
+        columns=["id", "gene", "HGVSp"],
+    )
+    columns = AcmgColumns(stored(), Thresholds(), SimpleNamespace(catalogue=catalogue))
+    found = columns(batch(catalogue), pd.Series(expit([6, 6, 6, 0])))
+    assert found["evidence_status"].tolist() == ["withheld", "withheld", "given", "given"]
+    assert "same protein change" in found["evidence_note"][1]
 
 
 def test_each_gene_gets_the_evidence_that_its_own_scores_support():

@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,25 @@ def test_explain_gives_themes_that_add_up_and_the_facts_behind_them(arrhythmia):
     assert sorted(re.findall(r"p\.\w+", listed)) == sorted(near["HGVSp"].str.split(":").str[1])
     assert scored["known_at_residue"].startswith("pathogenic in CardioBoost")
     assert refused.filter(regex="^theme_|^fact_|^known_").isna().all()
+
+
+def test_a_tool_that_the_model_does_not_read_is_marked(arrhythmia, cli, monkeypatch):
+    monkeypatch.chdir(arrhythmia[0])
+    run = cbexp.run(*QUICK, "grouping.genes=[KCNQ1]", "training.drop=REVEL", grouping="arrhythmia")
+    out = cli("predict", G314A, "--model", run["run_id"][0], "--explain")[1]
+    assert re.search(r"REVEL: [\d.]+ \(not used by this model\)", out)
+    assert re.search(r"PHRED\): [\d.]+\n", out)
+
+
+def test_a_position_beyond_the_stop_codon_is_told_what_counts_as_a_gene(
+    arrhythmia, cli, monkeypatch
+):
+    monkeypatch.chdir(arrhythmia[0])
+    Path("utr.csv").write_text("chrom,pos,ref,alt,gene\n11,2870000,G,A,KCNQ1\n11,2870000,G,A,\n")
+    run = arrhythmia[1].about["run_id"]
+    out = cli("predict", "utr.csv", "--model", run, "--build", "GRCh37", "--format", "table")[1]
+    assert "genes: it is not between the start and stop codons of KCNQ1" in out
+    assert "genes, which count from start codon to stop codon" in out
 
 
 def test_the_terminal_flags_an_exon_edge_and_draws_the_protein(arrhythmia, cli, monkeypatch):

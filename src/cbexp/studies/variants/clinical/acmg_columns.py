@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,9 +19,11 @@ from cbexp.studies.variants.clinical.likelihood import (
     curve_thresholds,
     evidence_thresholds,
 )
-from cbexp.studies.variants.explanation.known import KnownVariants
+from cbexp.studies.variants.explanation.known import KnownVariants, without_accession
 from cbexp.studies.variants.explanation.themes import NEARBY
 from cbexp.studies.variants.features.columns import NEARBY_LABELS, NEIGHBOUR_WIDTHS
+from cbexp.studies.variants.sources.gene_set import GeneSet
+from cbexp.studies.variants.sources.pin import pinned_proteins
 
 NO_EVIDENCE = "none"
 GIVEN, UNINFORMATIVE, WITHHELD = "given", "uninformative", "withheld"
@@ -118,10 +121,14 @@ class AcmgColumns:
 
     Args:
         thresholds: Those of the calls that the evidence will stand beside.
+        genes: The model's, unless its variants are in no catalogue.
     """
 
-    def __init__(self, stored: StoredModel, thresholds: Thresholds) -> None:
+    def __init__(
+        self, stored: StoredModel, thresholds: Thresholds, genes: GeneSet | None = None
+    ) -> None:
         self._stored = stored
+        self._genes = genes
         self._thresholds = thresholds
         self._scale = EvidenceScale.fit(out_of_fold(stored.training))
         features = {name for group in stored.about.get("features", {}).values() for name in group}
@@ -141,23 +148,37 @@ class AcmgColumns:
             columns["overlaps"] = _overlaps(self._known, batch.rows)
         return pd.DataFrame(columns)
 
+    @cached_property
+    def _trained_changes(self) -> pd.Series:
+        """The ids of all variants that give the protein change of a training variant."""
+        assert self._genes
+        variants = self._genes.catalogue
+        proteins = variants["gene"].replace(pinned_proteins(self._stored.about))
+        changes = proteins + " " + without_accession(variants["HGVSp"])
+        trained = changes[variants["id"].isin(self._stored.training["id"])]
+        return variants.loc[changes.isin(trained), "id"]
+
     def _reasons_to_withhold(self, batch: Batch, scores: pd.Series, grades: pd.Series) -> pd.Series:
         rows, thresholds = batch.rows, self._scale.thresholds
         is_pp3, is_bp4 = (grades.str.startswith(code).to_numpy() for code in ("PP3", "BP4"))
         bands = self._thresholds.bands(scores.to_numpy())
         # Rows that came with features alone were never checked against the exon boundaries.
         may_splice = batch.no_low_call is None or rows.index.isin(batch.no_low_call.index)
+        was_looked_up = self._genes is not None and batch.no_low_call is not None
         reasons = {
             **{
                 self._scale.why_unusable(gene): rows["gene"] == gene
                 for gene in set(rows["gene"].dropna().unique()) - set(self._scale.centres.index)
             },
             "the variant's gene is not given": rows["gene"].isna(),
-            "within genes, the scores separate the classes too weakly": np.full(
+            "the model barely separates pathogenic from benign variants of the same gene": np.full(
                 len(rows), not (thresholds.pathogenic or thresholds.benign)
             ),
             "the model was trained on this variant's label": (
                 rows["id"].isin(self._stored.training["id"])
+            ),
+            "the model was trained on another variant with the same protein change": (
+                rows["id"].isin(self._trained_changes if was_looked_up else [])
             ),
             "a syndrome model gives no BP4: its negatives may cause another syndrome": (
                 is_bp4 & (self._stored.model.call_names[0] != "benign")

@@ -73,7 +73,7 @@ class VariantExplainer:
         return pd.DataFrame(texts, index=rows.index, columns=KNOWN_COLUMNS, dtype="str")
 
     def views(self, result: pd.Series, row: str) -> list[View]:
-        views = [_theme_view(result, row)]
+        views = [_theme_view(result, row, self.facts.unread)]
         if pd.notna(result.get("hgvs_p")):
             views.append(self._protein_view(result, row))
         return views
@@ -129,10 +129,11 @@ def _listed(known: pd.DataFrame) -> str | None:
     return "; ".join(lists) or None
 
 
-def _theme_view(result: pd.Series, row: str) -> View:
+def _theme_view(result: pd.Series, row: str, unread: list[str]) -> View:
     def values(theme: str | None) -> list[str]:
         return [
             f"{fact.title}: {result[FACT + name]:z.3g}"
+            + (" (not used by this model)" if name in unread else "")
             for name, fact in FACTS.items()
             if fact.theme == theme and pd.notna(result[FACT + name])
         ]

@@ -33,6 +33,14 @@ class Facts:
     def __init__(self, stored: StoredModel, genes: GeneSet | None, known: KnownVariants) -> None:
         self._stored, self._genes, self._known = stored, genes, known
 
+    @cached_property
+    def unread(self) -> list[str]:
+        """The other tools' scores that are shown beside the model's, but are not its features."""
+        features = pd.Series(list(themes_by_name(self._stored)), dtype="str")
+        is_read = {name: features.eq(FACTS[name].column).any() for name in ("revel", "cadd")}
+        is_read["alphamissense"] = features.str.contains(_ALPHAMISSENSE_NAMES).any()
+        return [name for name, read in is_read.items() if not read]
+
     def of(self, rows: pd.DataFrame, with_source_values: bool) -> pd.DataFrame:
         """A column for each of `FACTS`, empty where the value is not known."""
         facts = pd.DataFrame(index=rows.index, columns=list(FACTS), dtype="float64")

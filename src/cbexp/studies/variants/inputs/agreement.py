@@ -111,6 +111,8 @@ class Matcher:
                         return Unscorable(
                             reasons.CONFLICT, f"{symbol} {claim} does not lie at these coordinates"
                         )
+                detail = f"it is not between the start and stop codons of {symbol}"
+                return Unscorable(reasons.OUTSIDE, detail)
         return Unscorable(reasons.OUTSIDE)
 
     def _gene(self, symbol: str) -> GeneLookup:

@@ -65,7 +65,7 @@ function cautions(row) {
   return [
     row.exon_edge && data.checkSplicing,
     row.note,
-    row.in_training && `the model learned from this variant, so its score is optimistic${
+    row.in_training && `the model learned from this variant, so its score is no independent evidence${
       isKnown(row.out_of_fold_score) ? `; without it, the score was ${row.out_of_fold_score.toFixed(3)}` : ""}`,
     row.reading,
   ].filter(Boolean).map(sentence);
@@ -210,7 +210,8 @@ function themes(row) {
   const lines = Object.entries(data.themes).map(([name, theme]) => {
     const values = Object.entries(data.facts)
       .filter(([column, fact]) => fact.theme === name && isKnown(row[column]))
-      .map(([column, fact]) => html("span", {}, `${fact.title}: `, html("b", {}, String(row[column]).replace("-", "−"))));
+      .map(([column, fact]) => html("span", {}, `${fact.title}: `, html("b", {}, String(row[column]).replace("-", "−")),
+        row.model.unread.includes(column) ? " (not used by this model)" : ""));
     const isUsed = isKnown(row[name]);
     return (isUsed || values.length > 0) && line(html("b", {}, theme.title), isUsed ? signed(row[name]) : hasThemes && "not used",
       isUsed && bar(row[name]), values.length ? values : html("span", { class: "small" }, theme.meaning));

@@ -144,6 +144,7 @@ def _model(scorer: Scorer, explainer: VariantExplainer, results: pd.DataFrame) -
         "high": scorer.thresholds.high,
         "calls": list(scorer.call_names),
         "base": results[BASE_MARGIN].max() if results[BASE_MARGIN].count() else None,
+        "unread": [FACT + name for name in explainer.facts.unread],
         "proteins": dict(zip(genes, explainer.known.protein_of(genes), strict=True)),
         "known": known.to_dict("records"),
         "results": dict(results.drop(columns=[*_OF_VARIANT, BASE_MARGIN]).items()),
