@@ -1,5 +1,6 @@
 """Undisturbed projects to copy and to compare with, and the promises that every fault must keep."""
 
+import gc
 import io
 import json
 import os
@@ -18,6 +19,7 @@ from sklearn.datasets import make_classification
 
 from cbexp.cli.main import main
 from fault_campaign import evidence, process
+from fault_campaign.advice import Wording
 from fault_campaign.process import Result
 
 TINY = ["search.outer_folds=3", "search.inner_folds=2", "search.trials=2", "compute.workers=1"]
@@ -27,7 +29,10 @@ PREDICT = ["predict", "clinic.csv", "--model", "clinic"]
 LENIENT = ["gates.margin=0.9", "gates.luck=0.5", "gates.calibration_gap=0.9"]
 
 Trials = Iterator[tuple[str, Callable[[], str | None]]]
-"""A fault's name, and a function that tries it and gives what the command said."""
+"""A fault's name, and a function that tries it and gives what the command said.
+
+The name begins with its row of the table, which a colon ends.
+"""
 
 
 broken: dict[str, str] = {}
@@ -70,12 +75,12 @@ class Project:
         require(not litter, "no litter", litter)
 
 
-def require_advice(result: Result, *advice: str) -> str:
-    """A command that met a fault has either got past it, or ends with one line of advice."""
+def require_advice(result: Result, fitting: list[Wording]) -> str:
+    """A command that met a fault has either got past it, or ends with a short, fitting message."""
     if result.status:
-        line = result.last_line
-        clear = result.status == 2 and len(line) < 500 and any(words in line for words in advice)
-        require(clear, "says what to do", f"exit {result.status}, {line}")
+        ending = result.err[-500:]
+        fits = any(all(part in ending for part in wording) for wording in fitting)
+        require(result.status == 2 and fits, "says what to do", f"{ending}(exit {result.status})")
     return result.last_line
 
 
@@ -100,7 +105,14 @@ class Bench:
         bench.keep("swept", "empty").succeed(SWEEP)
         bench.keep("live", "swept").succeed(["promote", bench.cells[0], *LENIENT])
         bench.keep("refused", "live").attempt(["promote", bench.cells[1], "gates.min_calls=999"])
+        gc.freeze()  # Or each fork would scan, and so copy, all that the libraries hold.
         return bench
+
+    def duplicate(self) -> "Bench":
+        """For a process that tries faults beside others."""
+        root = Path(tempfile.mkdtemp(dir=self.root.parent))
+        shutil.copytree(self.root, root, dirs_exist_ok=True)
+        return Bench(root, self.published)
 
     def _warm_up(self) -> None:
         """Use this process once, so that its forks have nothing left to import or compile."""

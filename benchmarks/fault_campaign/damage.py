@@ -2,19 +2,31 @@
 
 import json
 import random
+import re
 import runpy
 import struct
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
 
 from cbexp.cli.main import main
 from cbexp.studies.stress_test.signal.cache import cached_array
-from fault_campaign import evidence
-from fault_campaign.bench import PREDICT, SWEEP, Bench, Project, Trials, require, require_advice
+from fault_campaign import advice, evidence
+from fault_campaign.bench import (
+    PREDICT,
+    SWEEP,
+    Bench,
+    Project,
+    StuckError,
+    Trials,
+    require,
+    require_advice,
+)
+from fault_campaign.process import Result
 
 CATALOGUE = ["predict", "--all", "--model", "published", "--format", "csv"]
 _FACTOR = 1.23456789
@@ -25,7 +37,8 @@ from cbexp.algorithms.kernels.jit import kernel
 def scale(value):
     return value * {_FACTOR}
 """
-_ADVICE = ("backup", "sweep again")
+_CACHE = "A damaged cache file"
+_HISTORY = "The history:"
 
 Damage = Callable[[bytes], bytes]
 
@@ -48,8 +61,10 @@ def _table_figure() -> None:
 
 
 def _stored_figures() -> int:
-    commands = [["compare", "--format", "csv"], ["models", "--format", "csv"], PREDICT]
-    return next(filter(None, map(main, commands)), 0)
+    if status := main(["compare", "--format", "csv"]) or main(PREDICT):
+        return status
+    print(_HISTORY)
+    return main(["models", "--format", "csv"])
 
 
 def _flip(position: int, content: bytes) -> bytes:
@@ -67,30 +82,37 @@ def _damages(content: bytes, count: int, rng: random.Random, wanted: list[bytes]
     return cuts + [partial(_flip, position) for position in flips]
 
 
-def trials(bench: Bench, rng: random.Random) -> Trials:
-    def kind(
-        name: str,
-        start: str,
-        pattern: str,
-        work: Callable,
-        count: int,
-        wanted: tuple[bytes, ...] = (),
-        *,
-        is_cache: bool = True,
-    ) -> Trials:
-        stage = f"whole {name}"
-        project = bench.keep(stage, start)
-        project = bench.mirrored(project) if bench.published else project
-        project.call(work)
-        expected = project.call(work).out.rpartition("\f")[2]
-        for path in sorted(project.folder.glob(pattern))[:3]:
-            for damage in _damages(path.read_bytes(), count, rng, list(wanted)):
-                file = path.relative_to(project.folder)
-                arguments = (bench, stage, file, damage, work, expected, is_cache)
-                yield f"damage {name}", partial(_damaged, *arguments)
+def _trials(
+    bench: Bench,
+    rng: random.Random,
+    fault: str,
+    start: str,
+    pattern: str,
+    work: Callable,
+    count: int,
+    wanted: tuple[bytes, ...] = (),
+) -> Trials:
+    """Damage the files that match the pattern in a copy of the project `start`, then do `work`."""
+    stage = re.sub(r"\W+", " ", fault)
+    project = bench.keep(stage, start)
+    project = bench.mirrored(project) if bench.published else project
+    project.call(work)
+    undisturbed, is_cache = project.call(work), fault.startswith(_CACHE)
+    paths = sorted(project.folder.glob(pattern))[:3]
+    if undisturbed.status or not paths:
+        raise StuckError(f"{fault} cannot be tried: {undisturbed.err[-400:]}")
+    for path in paths:
+        for damage in _damages(path.read_bytes(), count, rng, list(wanted)):
+            file = path.relative_to(project.folder)
+            yield fault, partial(_damaged, bench, stage, file, damage, work, undisturbed, is_cache)
 
-    yield from kind("a cached fold", "swept", "mlruns/units/*", _refit_figures, 2)
-    yield from kind("a cached ECG", "bare", "cache/ecg/*/*", _ecg_figure, 8)
+
+def to_caches(bench: Bench, rng: random.Random) -> Trials:
+    def kind(name: str, *how: Any) -> Trials:
+        return _trials(bench, rng, f"{_CACHE}: {name}", *how)
+
+    yield from kind("a fold", "swept", "mlruns/units/*", _refit_figures, 2)
+    yield from kind("an ECG", "bare", "cache/ecg/*/*", _ecg_figure, 8)
     factor = (struct.pack("<d", _FACTOR),)
     yield from kind("compiled code", "bare", "cache/numba/*/*", compiled_figure, 6, factor)
     if bench.published:
@@ -100,15 +122,19 @@ def trials(bench: Bench, rng: random.Random) -> Trials:
         catalogue = partial(main, CATALOGUE)
         yield from kind("the catalogue", "bare", f"{tables}catalogue*", catalogue, 2, (b"POS38",))
 
+
+def to_the_store(bench: Bench, rng: random.Random) -> Trials:
+    def kind(name: str, *how: Any) -> Trials:
+        return _trials(bench, rng, f"A damaged {name}", "live", *how)
+
     run, cell = f"mlruns/artifacts/*/{bench.cells[0]}/artifacts", bench.results[0][2]
-    stored = partial(kind, start="live", is_cache=False)
-    model = f"{run}/model/data/cbexp/[a-z]*"
-    yield from stored("a model", pattern=model, work=partial(main, PREDICT), count=2)
+    yield from kind("model", f"{run}/model/data/cbexp/[a-z]*", partial(main, PREDICT), 2)
     paired = partial(main, ["compare", *bench.cells, "--paired", "--format", "csv"])
-    yield from stored("logged predictions", pattern=f"{run}/predictions.csv", work=paired, count=12)
+    yield from kind("table of predictions", f"{run}/predictions.csv", paired, 12)
     figures = (struct.pack(">d", cell["cv.pr_auc"]), b"n_train", json.dumps("figure").encode())
-    database = partial(stored, pattern="mlruns/mlflow.db", work=_stored_figures)
-    yield from database("the database", count=40, wanted=figures)
+    per_fold = b"cv_fold.brier" + struct.pack(">d", cell["cv_fold.brier"])
+    names = (per_fold, b"cbexp.event", b"cbexp.launched", b"champion")
+    yield from kind("database", "mlruns/mlflow.db", _stored_figures, 40, (*figures, *names))
 
 
 def _refit_figures() -> None:
@@ -123,7 +149,7 @@ def _damaged(
     file: Path,
     damage: Damage,
     work: Callable,
-    expected: str,
+    undisturbed: Result,
     is_cache: bool,
 ) -> str:
     # In place, because numba and MLflow both remember where their files lie.
@@ -140,7 +166,15 @@ def _damaged(
     require(result.status >= 0, "no crash", result.status)
     if is_cache:
         require(result.status == 0, "a cache is rebuilt", result.err)
-    changed = set(expected.splitlines()) ^ set(result.out.rpartition("\f")[2].splitlines())
-    is_told = result.status or "damaged" in result.err
+    expected, printed = (each.out.rpartition("\f")[2] for each in (undisturbed, result))
+    # After a warning, a run or a decision may be left out, but no figure may differ.
+    wrong = _lines(printed.partition(_HISTORY)[0]) - _lines(expected)
+    require(not wrong, "no wrong figure", [line[:150] for line in wrong])
+    changed = _lines(expected) ^ _lines(printed)
+    is_told = not is_cache and bool(_lines(result.err) - _lines(undisturbed.err))
     require(is_told or not changed, "no silent change", [line[:150] for line in changed])
-    return require_advice(result, *_ADVICE)
+    return require_advice(result, advice.DAMAGE)
+
+
+def _lines(text: str) -> set[str]:
+    return set(text.splitlines())

@@ -10,13 +10,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from fault_campaign import evidence
+from fault_campaign import advice, evidence
 from fault_campaign.bench import PREDICT, SWEEP, Bench, Project, Trials, require, require_advice
 from fault_campaign.damage import CATALOGUE, compiled_figure
 from fault_campaign.kills import OUTPUTS, require_genuine_downloads
 from fault_campaign.process import Moment, Result
 
-_FULL, _READ_ONLY = ("Free some", "CBEXP_CACHE"), ("can be written", "CBEXP_CACHE")
 _READERS = [["compare"], ["models"], ["promote", "--dry-run"], PREDICT]
 
 
@@ -28,26 +27,26 @@ def trials(bench: Bench, rng: random.Random) -> Trials:
         print("Skipping the disk faults: no tmpfs can be mounted.", file=sys.stderr)
         return
     for moment in bench.copy("bare").succeed(SWEEP).moments(18, rng):
-        yield "fill the disk under a sweep", partial(_full_sweep, bench, moment)
+        yield "A full disk: a sweep", partial(_full_sweep, bench, moment)
     for moment in bench.copy("live").succeed(bench.promotion).moments(9, rng):
-        yield "fill the disk under a promotion", partial(_full_promotion, bench, moment)
+        yield "A full disk: a promotion", partial(_full_promotion, bench, moment)
     for name, words in OUTPUTS.items():
         project = bench.copy("live")
         undisturbed, whole = project.succeed(words), evidence.digest(project.folder / name)
         for moment in undisturbed.moments(3, rng):
-            yield "fill the disk under an output", partial(_full_output, bench, name, whole, moment)
-    yield "fill the disk under compiled code", partial(_full_numba, bench)
+            yield "A full disk: an output", partial(_full_output, bench, name, whole, moment)
+    yield "A full disk: compiled code", partial(_full_numba, bench)
     if bench.published:
         undisturbed = bench.mirrored(bench.copy("bare")).succeed(CATALOGUE)
         for moment in undisturbed.moments(6, rng):
-            yield "fill the disk under the cache", partial(_full_cache, bench, undisturbed, moment)
+            yield "A full disk: the cache", partial(_full_cache, bench, undisturbed, moment)
         for kept in ("", "cardioboost", "*"):
-            yield "read-only cache", partial(_read_only_cache, bench, undisturbed, kept)
+            yield "A read-only cache", partial(_read_only_cache, bench, undisturbed, kept)
     for is_moved in (False, True):
         for words in _READERS:
-            yield "read-only project, to read", partial(_read_only_reader, bench, words, is_moved)
+            yield "A read-only project: to read", partial(_read_only_reader, bench, words, is_moved)
     for words in (SWEEP, bench.promotion, *OUTPUTS.values()):
-        yield "read-only project, to write", partial(_read_only_writer, bench, words)
+        yield "A read-only project: to write", partial(_read_only_writer, bench, words)
 
 
 @contextmanager
@@ -91,14 +90,14 @@ def _full_sweep(bench: Bench, moment: Moment) -> str:
     with _filled(bench, start, SWEEP, moment) as (project, result):
         bench.require_resumed(project)
         project.require_tidy()
-        return require_advice(result, *_FULL)
+        return require_advice(result, advice.FULL)
 
 
 def _full_promotion(bench: Bench, moment: Moment) -> str:
     with _filled(bench, "live", bench.promotion, moment) as (project, result):
         require(result.status != 1, "a fault is no refusal", result.out)
         bench.require_promoted(project)
-        return require_advice(result, *_FULL)
+        return require_advice(result, advice.FULL)
 
 
 def _full_output(bench: Bench, name: str, whole: str, moment: Moment) -> str:
@@ -107,7 +106,7 @@ def _full_output(bench: Bench, name: str, whole: str, moment: Moment) -> str:
         require(output.exists() or result.status, "a failure is reported")
         require(not output.exists() or evidence.digest(output) == whole, "complete or absent")
         project.require_tidy()
-        return require_advice(result, *_FULL)
+        return require_advice(result, advice.FULL)
 
 
 def _full_numba(bench: Bench) -> None:
@@ -123,7 +122,7 @@ def _full_cache(bench: Bench, undisturbed: Result, moment: Moment) -> str:
         require(result.status or result.out == undisturbed.out, "the result is the same")
         require_genuine_downloads(bench, project)
         require(project.succeed(CATALOGUE).out == undisturbed.out, "the next result is the same")
-        return require_advice(result, *_FULL)
+        return require_advice(result, advice.FULL)
 
 
 def _read_only_cache(bench: Bench, undisturbed: Result, kept: str) -> str:
@@ -137,7 +136,7 @@ def _read_only_cache(bench: Bench, undisturbed: Result, kept: str) -> str:
         _make_read_only(disk)
         result = project.attempt(CATALOGUE)
     require(not kept or result.out == undisturbed.out, "the result is the same", result.err)
-    return require_advice(result, *_READ_ONLY)
+    return require_advice(result, advice.READ_ONLY)
 
 
 @contextmanager
@@ -161,4 +160,4 @@ def _read_only_writer(bench: Bench, words: list[str]) -> str:
     with _read_only_project(bench) as project:
         result = project.attempt(words)
     require(result.status, "a failure is reported")
-    return require_advice(result, *_READ_ONLY)
+    return require_advice(result, advice.READ_ONLY)

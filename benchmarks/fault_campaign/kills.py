@@ -16,24 +16,32 @@ OUTPUTS = {
     "report.html": ["report"],
 }
 _ROLLBACK, _FETCH = ["rollback", "clinic"], ["data", "fetch"]
+_WRITER = "`kill -9` of `predict`, `export`, `report` or `data fetch`"
 
 
-def trials(bench: Bench, rng: random.Random) -> Trials:
+def of_sweeps(bench: Bench, rng: random.Random) -> Trials:
     for moment in bench.copy("bare").succeed(SWEEP).moments(54, rng):
-        yield f"kill a sweep: {moment.stage}", partial(_sweep, bench, moment)
+        yield f"`kill -9` of a sweep: {moment.stage}", partial(_sweep, bench, moment)
+
+
+def of_promotions(bench: Bench, rng: random.Random) -> Trials:
     for start, count in (("live", 36), ("refused", 14)):
         for moment in bench.copy(start).succeed(bench.promotion).moments(count, rng):
-            yield f"kill a promotion: {moment.stage}", partial(_promotion, bench, start, moment)
+            trial = partial(_promotion, bench, start, moment)
+            yield f"`kill -9` of a promotion: {moment.stage}", trial
+
+
+def of_other_commands(bench: Bench, rng: random.Random) -> Trials:
     for moment in _promoted_twice(bench).succeed(_ROLLBACK).moments(10, rng):
-        yield "kill a rollback", partial(_rollback, bench, moment)
+        yield "`kill -9` of a rollback", partial(_rollback, bench, moment)
     for name, words in OUTPUTS.items():
         project = bench.copy("live")
         undisturbed, whole = project.succeed(words), evidence.digest(project.folder / name)
         for moment in undisturbed.moments(8, rng):
-            yield f"kill {words[0]}", partial(_output, bench, name, whole, moment)
+            yield f"{_WRITER}: {words[0]}", partial(_output, bench, name, whole, moment)
     if bench.published:
         for moment in bench.mirrored(bench.copy("bare")).succeed(_FETCH).moments(8, rng):
-            yield "kill data fetch", partial(_fetch, bench, moment)
+            yield f"{_WRITER}: data fetch", partial(_fetch, bench, moment)
 
 
 def _kill(project: Project, words: list[str], moment: Moment) -> None:
@@ -64,7 +72,8 @@ def _require_no_half_result(bench: Bench, project: Project) -> None:
     shown = {row["run_id"] for row in json.loads(compared.out or "[]") if row.get("cv.pr_auc")}
     require(shown == finished & {r.run_id for r in runs if r.is_cell}, "only whole runs are shown")
     if shown and not is_complete:
-        require("unfinished" in compared.err, "an unfinished sweep is said to be so")
+        (resuming,) = {run.tags["command"] for run in runs if not run.is_cell}
+        require(resuming in compared.err, "an unfinished sweep is said to be so", compared.err)
     promoted = project.attempt(["promote", "--dry-run"])
     require(is_complete or promoted.status == 2, "an unfinished sweep is not promoted")
     for run in runs:

@@ -10,12 +10,11 @@ from functools import partial
 import psutil
 import requests
 
-from fault_campaign import evidence
+from fault_campaign import advice, evidence
 from fault_campaign.bench import LENIENT, SWEEP, Bench, Project, Trials, require, require_advice
 from fault_campaign.process import Moment, Result
 
 _SECONDS_TO_GIVE_UP = {signal.SIGKILL: 20, signal.SIGSTOP: 90}
-_ADVICE = "Check that it is running"
 
 
 class Served:
@@ -57,14 +56,14 @@ class Served:
 
 def trials(bench: Bench, rng: random.Random) -> Trials:
     for words in (SWEEP, ["promote"], ["compare"]):
-        yield "start with the server down", partial(_down, bench, words)
+        yield "A server that is down", partial(_down, bench, words)
     sweep, promotion = _rehearse(bench)
     for moment in sweep.moments(10, rng):
-        yield "stop the server under a sweep", partial(_sweep, bench, moment, signal.SIGKILL)
+        yield "A server that stops: a sweep", partial(_sweep, bench, moment, signal.SIGKILL)
     moment = Moment("logging a cell", sweep.writes.count("logging a cell") // 2, 0)
-    yield "freeze the server under a sweep", partial(_sweep, bench, moment, signal.SIGSTOP)
+    yield "A server that freezes", partial(_sweep, bench, moment, signal.SIGSTOP)
     for moment in promotion.moments(12, rng):
-        yield "stop the server under a promotion", partial(_promotion, bench, moment)
+        yield "A server that stops: a promotion", partial(_promotion, bench, moment)
 
 
 def _rehearse(bench: Bench) -> tuple[Result, Result]:
@@ -85,7 +84,7 @@ def _require_one_message(result: Result, stop: signal.Signals = signal.SIGKILL) 
     require(result.seconds < _SECONDS_TO_GIVE_UP[stop], "gives up soon", f"{result.seconds:.0f} s")
     require(result.status != 1, "a fault is no refusal", result.out)
     require("Warning" not in result.err and "WARNING" not in result.err, "one message", result.err)
-    return f"{result.seconds:.0f} s, {require_advice(result, _ADVICE)}"
+    return f"{result.seconds:.0f} s, {require_advice(result, advice.OUTAGE)}"
 
 
 def _down(bench: Bench, words: list[str]) -> str:

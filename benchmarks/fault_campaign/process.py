@@ -30,6 +30,7 @@ _STAGES = {
 }
 _WRITES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "http.client.send"}
 _LONGEST_DELAY, _PATIENCE = 0.003, 150
+_HUNG = 124  # Not the status of a kill, which would pass for the fault itself.
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,8 @@ def run(
             status = child.wait(_PATIENCE)
         except psutil.TimeoutExpired:
             child.kill()
-            status = child.wait()
+            child.wait()
+            status = _HUNG
         for file in (out, err, writes):
             file.seek(0)
         seconds = time.monotonic() - since.value
