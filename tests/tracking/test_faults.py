@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 import sqlite3
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -192,6 +193,14 @@ def test_a_damaged_table_is_refused_and_not_left_out(table, is_deleted):
     trials.unlink() if is_deleted else trials.write_text(trials.read_text().replace("0.", "1."))
     with pytest.raises(StoreError, match=r"trials\.csv is not as it was logged"):
         cbexp.write_report(run_id)
+
+
+def test_no_command_writes_among_the_systems_temporary_files(cached_folds, monkeypatch):
+    """What a kill left there could not be told from another program's files."""
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    cbexp.promote(cbexp.sweep(*SWEEP)["run_id"][0])
+    cbexp.write_report()
+    assert tempfile.tempdir is None  # Python sets it when it first tries that folder.
 
 
 def test_reading_needs_no_lock_and_writing_says_where_it_cannot(table, cli):

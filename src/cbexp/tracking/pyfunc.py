@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import platform
+import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
@@ -33,7 +36,7 @@ def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: 
             {"pip": [_requirement()]},
         ],
     }
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _temporary_files_in(stored.parent):
         # The stored folder has its own example rows, which every load checks.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         save_model(
@@ -43,6 +46,16 @@ def wrap_model(stored: Path, target: Path, inputs: pd.DataFrame, loader_module: 
             signature=ModelSignature(Schema(columns), Schema(outputs)),
             conda_env=environment,
         )
+
+
+@contextmanager
+def _temporary_files_in(scratch: Path) -> Iterator[None]:
+    """MLflow makes a temporary folder. If a kill left it among the system's, it would stay."""
+    usual, tempfile.tempdir = tempfile.tempdir, str(scratch)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
 
 
 def _requirement() -> str:

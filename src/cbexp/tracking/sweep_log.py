@@ -86,7 +86,7 @@ def _steps(run: RunRecord, folds: list[dict[str, float]]) -> list[Metric]:
 
 @contextmanager
 def writing(store: Store, run: RunRecord, *, is_retry: bool = False) -> Iterator[Entry]:
-    with scratch_folder() as scratch:
+    with scratch_folder(store.location.folder) as scratch:
         entry, model_id = Entry(run.run_id, scratch), None
         yield entry
         Artifacts(store.location, run.artifact_uri).add(scratch)

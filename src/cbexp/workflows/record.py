@@ -137,7 +137,7 @@ def _store_model(entry: Entry, cell: Cell, chain: bytes, predictions: pd.DataFra
         "config": cell.logged,
         "pins": cell.study.pins(dataset, cell.recipe.inputs, cell.config),
     }
-    with scratch_folder() as scratch:
+    with scratch_folder(entry.folder) as scratch:
         stored = scratch / Path(STORED_MODEL).name
         save_model(stored, chain, about, training_table(cell, predictions))
         inputs = cell.recipe.rows[cell.recipe.inputs]
