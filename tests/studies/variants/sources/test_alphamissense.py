@@ -28,6 +28,14 @@ def genes(published_data):
     return GeneSet.of(built_in_panel("cm"), ["PLN", "SCN5A", "TNNT2"])
 
 
+@pytest.fixture(params=["small", "large"])
+def either_size(request, monkeypatch, tmp_path):
+    """A large file has a reader of its own, and is cached."""
+    if request.param == "large":
+        monkeypatch.setattr(alphamissense, "_LARGE_BYTES", 0)
+        monkeypatch.setattr("cbexp.files.cache.cache_folder", lambda: tmp_path)
+
+
 def score(at, new):
     return (20 * at + LETTERS.index(new)) / 100_000
 
@@ -63,7 +71,7 @@ def read(table, genes):
 
 @pytest.mark.parametrize(("genome", "position"), [("hg19", "POS"), ("hg38", "POS38")])
 def test_coordinates_join_on_either_build_and_prefer_our_isoform(
-    genes, genome, position, monkeypatch, tmp_path
+    genes, genome, position, monkeypatch, either_size
 ):
     monkeypatch.setattr(alphamissense, "_BLOCK_BYTES", 2**16)
     ours = described(genes)
@@ -80,7 +88,7 @@ def test_coordinates_join_on_either_build_and_prefer_our_isoform(
     assert scores[ours.index[2:]].tolist() == ours["am_pathogenicity"][2:].tolist()
 
 
-def test_no_score_of_another_isoform_lands_on_another_variant(genes):
+def test_no_score_of_another_isoform_lands_on_another_variant(genes, either_size):
     tnnt2, scn5a, pln = (genes.proteins[gene] for gene in ("TNNT2", "SCN5A", "PLN"))
     longer = tnnt2[:22] + "EEEDWREDED" + tnnt2[22:], [*range(1, 23), *[0] * 10, *range(23, 289)]
     shorter = scn5a[:1076] + scn5a[1077:], [*range(1, 1077), *range(1078, 2017)]
@@ -115,11 +123,42 @@ def test_an_exon_that_replaces_ours_and_a_gap_in_a_repeat_are_not_joined():
     assert len(numbers) > 160
 
 
-def test_a_bad_score_is_named_with_its_row(genes):
+def test_a_bad_score_is_named_with_its_row(genes, either_size):
     table = substitutions(genes.proteins["PLN"], range(1, 53)).assign(uniprot_id="P26678")
     table.loc[2, "am_pathogenicity"] = 7
     with pytest.raises(cbexp.InputError, match=r"row 7: M1D with 7"):
         read(table, genes)
+
+
+SAVED = {
+    "semicolons.csv": lambda table, path: table.to_csv(path, sep=";", decimal=",", index=False),
+    "workbook.xlsx": lambda table, path: table.to_excel(path, index=False, startrow=2),
+    "capitals.csv": lambda table, path: table.rename(columns=str.upper).to_csv(path, index=False),
+    "notes.csv": lambda table, path: table.assign(note="checked").to_csv(path, index=False),
+    "typed.parquet": lambda table, path: table.to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+@pytest.mark.parametrize("by_place", [False, True])
+def test_rows_that_were_edited_and_saved_give_the_same_scores(genes, name, by_place):
+    ours = described(genes).query("gene == 'PLN'")
+    table = ours[["protein_variant", "am_pathogenicity"]].assign(uniprot_id="P26678")
+    if by_place:
+        table = table.join(ours[["CHROM", "POS", "REF", "ALT"]]).astype({"POS": float})
+        table["genome"] = "hg19"
+    table.loc[table["protein_variant"] == "E2K", "am_pathogenicity"] = np.nan
+    SAVED[name](table.reset_index(drop=True), name)
+    scores, _ = read_scores(ScoreFile(path=name), built_in_panel("cm"), genes)
+    assert scores["AlphaMissense"].to_dict() == table["am_pathogenicity"].dropna().to_dict()
+
+
+def test_a_further_score_beside_alphamissenses_is_not_lost(genes):
+    ours = described(genes).query("gene == 'PLN'")
+    table = ours[["CHROM", "POS", "REF", "ALT", "protein_variant", "am_pathogenicity"]]
+    table.assign(assay=table["am_pathogenicity"] / 2).to_csv("both.csv", index=False)
+    scores, _ = read_scores(ScoreFile(path="both.csv"), built_in_panel("cm"), genes)
+    assert list(scores) == ["am_pathogenicity", "assay"]
 
 
 def test_the_real_file_gives_the_scores_of_a_table_by_gene(published_data, shared_data):

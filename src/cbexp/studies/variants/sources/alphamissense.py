@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -20,13 +20,16 @@ from cbexp.dataset import hash_frame
 from cbexp.errors import InputError
 from cbexp.files import bgzf
 from cbexp.files.cache import cached_table
-from cbexp.files.columns import listing
-from cbexp.files.tables import is_text
+from cbexp.files.columns import codes, find_each, listing
+from cbexp.files.frames import frame_at
+from cbexp.files.numbers import numbers, parse_numbers
+from cbexp.files.tables import is_text, read_chunks
 from cbexp.files.text import is_gzipped, read_lines
 from cbexp.studies.variants.genes import VERSION
 from cbexp.studies.variants.hgvs import residue_changes
 from cbexp.studies.variants.inputs.builds import BUILDS, asked_build, named_build
 from cbexp.studies.variants.inputs.lookup import POSITIONS
+from cbexp.studies.variants.inputs.vcf import is_vcf
 from cbexp.studies.variants.sources.gene_set import GeneSet
 from cbexp.studies.variants.sources.isoforms import shared_residues
 from cbexp.training.fingerprint import digest
@@ -35,51 +38,70 @@ ALPHAMISSENSE = "AlphaMissense"
 _SCORE, _CHANGE = "am_pathogenicity", "protein_variant"
 _UNIPROT, _TRANSCRIPT = "uniprot_id", "transcript_id"
 _PLACE = ["CHROM", "POS", "REF", "ALT"]
-_COLUMNS = {*_PLACE, "genome", _UNIPROT, _TRANSCRIPT, _CHANGE, _SCORE, "am_class"}
+_COLUMNS = (*_PLACE, "genome", _UNIPROT, _TRANSCRIPT, _CHANGE, _SCORE, "am_class")
 _LINES_ABOVE_HEADER = 50
 _BLOCK_BYTES = 4 * 2**20
-_CACHED_FROM_BYTES = 20 * 2**20
+_LARGE_BYTES = 2**20
 _ISOFORM = rf"{VERSION}|-[0-9]+$"
 
 
-class Header(NamedTuple):
+Columns = Mapping[str, str]
+
+
+class _Header(NamedTuple):
     columns: list[str]
     separator: str
     line: int
 
 
-def native_header(path: Path) -> Header | None:
-    """Of a file with AlphaMissense's own columns and no others. Comments may stand above it."""
-    lines = islice(read_lines(path), _LINES_ABOVE_HEADER) if is_text(path) else ()
-    for number, line in enumerate(lines, 1):
-        separator = next((mark for mark in "\t," if mark in line), "\t")
-        columns = [cell.strip().strip('#"') for cell in line.split(separator)]
-        if {_SCORE, _CHANGE} <= set(columns) <= _COLUMNS:
-            return Header(columns, separator, number)
-        if line.strip() and not line.lstrip('"').startswith("#"):
-            break
-    return None
+def native_columns(path: Path, asked: Sequence[str]) -> Columns | None:
+    """By AlphaMissense's names, the file's headings. None for any other file of scores.
+
+    Rows of its files may have been through a spreadsheet, and may have gained a column of notes.
+
+    Args:
+        asked: The score columns that the user named.
+    """
+    if is_vcf(path):
+        return None
+    try:
+        head = next(read_chunks(path, _COLUMNS))
+    except InputError:  # The reader of other scores may find another header, or names the fault.
+        return None
+    columns = find_each(head, _COLUMNS, path)
+    if not {_SCORE, _CHANGE} <= columns.keys():
+        return None
+    others = head.drop(columns=list(columns.values())).dropna(axis="columns", how="all")
+    if others.columns.empty:
+        return columns
+    names_proteins = set(_PLACE) <= columns.keys() or {_UNIPROT, _TRANSCRIPT} & columns.keys()
+    if asked:
+        has_other_scores = any(name.casefold() != _SCORE for name in asked)
+    else:
+        has_other_scores = any(parse_numbers(cells)[0].count() for _, cells in others.items())
+    return columns if names_proteins and not has_other_scores else None
 
 
 def read_alphamissense(
-    path: Path, header: Header, genes: GeneSet, uniprot: Mapping[str, str], build: str | None
+    path: Path, columns: Columns, genes: GeneSet, uniprot: Mapping[str, str], build: str | None
 ) -> tuple[pd.Series, str]:
     """The scores by variant id, and a sentence on any genes whose rows could not all be used."""
     ours = genes.catalogue.drop_duplicates("id")
     changes = residue_changes(ours["HGVSp"])
     letters = {side: changes[side].map(protein_letters_3to1) for side in ("old", "new")}
     ours = ours.assign(at=changes["at"], **letters)
-    if set(_PLACE) <= set(header.columns):
-        return _by_place(path, header, ours, genes, asked_build(build)), ""
-    return _by_protein(path, header, ours, genes, uniprot)
+    if set(_PLACE) <= columns.keys():
+        return _by_place(path, columns, ours, genes, asked_build(build)), ""
+    return _by_protein(path, columns, ours, genes, uniprot)
 
 
 def _by_place(
-    path: Path, header: Header, ours: pd.DataFrame, genes: GeneSet, build: str | None
+    path: Path, columns: Columns, ours: pd.DataFrame, genes: GeneSet, build: str | None
 ) -> pd.Series:
     positions = pd.concat([ours[column] for column in POSITIONS.values()]).dropna().unique()
-    rows = _rows_with(path, header, "POS", [str(position) for position in sorted(positions)])
-    rows = rows.assign(CHROM=rows["CHROM"].str.removeprefix("chr"), POS=rows["POS"].astype("Int64"))
+    rows = _rows_with(path, columns, "POS", [str(position) for position in sorted(positions)])
+    chromosomes = codes(rows["CHROM"]).str.upper().str.removeprefix("CHR")
+    rows = rows.assign(CHROM=chromosomes, POS=rows["POS"].astype("Int64"))
     if "genome" in rows:
         builds = rows["genome"].map({name: named_build(name) for name in rows["genome"].unique()})
     elif build:
@@ -103,13 +125,13 @@ def _by_place(
 
 
 def _by_protein(
-    path: Path, header: Header, ours: pd.DataFrame, genes: GeneSet, uniprot: Mapping[str, str]
+    path: Path, columns: Columns, ours: pd.DataFrame, genes: GeneSet, uniprot: Mapping[str, str]
 ) -> tuple[pd.Series, str]:
-    key = next((column for column in (_UNIPROT, _TRANSCRIPT) if column in header.columns), None)
+    key = next((column for column in (_UNIPROT, _TRANSCRIPT) if column in columns), None)
     owners = [(accession, gene) for gene, accession in uniprot.items()]
     owners += [(accession, gene) for accession, (gene, _) in genes.known.accessions.items()]
     owners = [(accession, gene) for accession, gene in owners if gene in genes.phenotypes]
-    rows = _rows_with(path, header, key, sorted({accession for accession, _ in owners}))
+    rows = _rows_with(path, columns, key, sorted({accession for accession, _ in owners}))
     found: dict[str, list[pd.DataFrame]] = {}
     for name, protein in rows.groupby(key) if key else [("", rows)]:
         accession = re.sub(_ISOFORM, "", str(name))
@@ -150,34 +172,67 @@ def _renumbered(rows: pd.DataFrame, protein: str, gene: str, path: Path) -> pd.D
     return kept
 
 
-def _rows_with(path: Path, header: Header, column: str | None, wanted: list[str]) -> pd.DataFrame:
-    """The rows with a wanted cell, with `old`, `at` and `new`. A large file is read only once."""
+def _rows_with(path: Path, columns: Columns, key: str | None, wanted: list[str]) -> pd.DataFrame:
+    """The scored rows with a wanted key, with `old`, `at` and `new`. A large file is read once."""
 
-    def read() -> pd.DataFrame:
-        pieces = list(_filtered(path, header, column, wanted))
-        return pa.concat_tables(pieces).to_pandas()
+    def read(header: _Header | None = None) -> pd.DataFrame:
+        if header is None:
+            return pd.concat(_edited_rows(path, columns, key, wanted))
+        rows = pa.concat_tables(_downloaded_rows(path, header, key, wanted)).to_pandas()
+        return _with_numbers(rows.set_index("row"), path)
 
-    status = path.stat()
-    if status.st_size < _CACHED_FROM_BYTES:
+    if frame_at(path) or (status := path.stat()).st_size < _LARGE_BYTES:
         rows = read()
     else:
-        version = [str(path.resolve()), status.st_size, status.st_mtime_ns, column]
-        asked = hash_frame(pd.DataFrame({"wanted": wanted}))
+        version = [str(path.resolve()), status.st_size, status.st_mtime_ns, key]
+        name = digest([*version, hash_frame(pd.DataFrame({"wanted": wanted}))])
         with progress.step(f"Reading {path.name} (once)", None):
-            rows = cached_table(f"alphamissense-{digest([*version, asked])}", read)
+            rows = cached_table(f"alphamissense-rows-{name}", lambda: read(_plain_header(path)))
+    rows = rows.dropna(subset=_SCORE)
     parts = rows[_CHANGE].str.extract(r"^(?P<old>[A-Z])(?P<at>[1-9][0-9]{0,5})(?P<new>[A-Z])$")
-    scores = pd.to_numeric(rows[_SCORE], errors="coerce").astype("float64")
-    if (faulty := parts["at"].isna() | ~scores.between(0, 1)).any():
+    if (faulty := parts["at"].isna() | ~rows[_SCORE].between(0, 1)).any():
         row = rows[faulty].iloc[0]
         raise InputError(
-            f"{path}, row {row['row']}: {row[_CHANGE]} with {row[_SCORE]} is no change such as "
+            f"{path}, row {row.name}: {row[_CHANGE]} with {row[_SCORE]:g} is no change such as "
             "G316A with a score from 0 to 1."
         )
-    return rows.join(parts.astype({"at": "int64"})).assign(**{_SCORE: scores})
+    return rows.join(parts.astype({"at": "int64"}))
 
 
-def _filtered(
-    path: Path, header: Header, column: str | None, wanted: list[str]
+def _with_numbers(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    return rows.assign(
+        **{name: numbers(rows[name], path) for name in ("POS", _SCORE) if name in rows}
+    )
+
+
+def _edited_rows(
+    path: Path, columns: Columns, key: str | None, wanted: list[str]
+) -> Iterator[pd.DataFrame]:
+    """Read as any table is, which is far too slow for the 71 million rows of a whole download."""
+    values = pa.array(wanted, pa.string())
+    for chunk in read_chunks(path, _COLUMNS):
+        rows = chunk[list(columns.values())].set_axis(list(columns), axis="columns")
+        rows = _with_numbers(rows, path)
+        if key:
+            rows = rows.dropna(subset=key)
+            cells = pa.array(codes(rows[key]).tolist(), pa.string())
+            rows = rows[np.asarray(_is_wanted(cells, key, values))]
+        yield rows
+
+
+def _plain_header(path: Path) -> _Header | None:
+    """Of a text file with AlphaMissense's own headings and no others, below any comments."""
+    lines = islice(read_lines(path), _LINES_ABOVE_HEADER) if is_text(path) else ()
+    for number, line in enumerate(lines, 1):
+        separator = next((mark for mark in "\t," if mark in line), "\t")
+        columns = [cell.strip().strip('#"') for cell in line.split(separator)]
+        if {_SCORE, _CHANGE} <= set(columns) <= set(_COLUMNS):
+            return _Header(columns, separator, number)
+    return None
+
+
+def _downloaded_rows(
+    path: Path, header: _Header, column: str | None, wanted: list[str]
 ) -> Iterator[pa.Table]:
     if is_gzipped(path) and bgzf.is_cut_off(path):
         raise InputError(f"{path} is cut off: it lacks the block that ends a bgzip file.")

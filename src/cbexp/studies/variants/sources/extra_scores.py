@@ -114,10 +114,10 @@ def read_scores(
 ) -> tuple[pd.DataFrame, str]:
     """The scores by variant id, under names that the study does not use, and any doubts."""
     path = existing_file(settings.path, key)
-    if header := alphamissense.native_header(path):
+    if native := alphamissense.native_columns(path, settings.columns):
         uniprot = built_in_panel(WIDEST).uniprot | panel.uniprot
         found, doubts = alphamissense.read_alphamissense(
-            path, header, genes, uniprot, settings.build
+            path, native, genes, uniprot, settings.build
         )
         return found.to_frame(alphamissense.ALPHAMISSENSE), doubts
     matched = match_file(settings, key, tuple(settings.columns), known=genes.known)
