@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -18,14 +19,14 @@ _PARTS = {
 }
 _ENGINE_PARTS = ("cv", POOL)
 _MAX_PARTS = 10
+_ALIKE = 0.8
+"""How alike `trian` and `train` are, by difflib."""
 
 
 def given_parts(column: pd.Series, source: Path) -> pd.Series:
     """`train` and `test` by their usual names. Any other value names an external test set."""
     words = texts(filled(column, source)).str.casefold()
-    names = {
-        word: _PARTS.get(column_key(word)) or re.sub(r"\W+", "_", word) for word in words.unique()
-    }
+    names = {word: _part_named(word) for word in words.unique()}
     parts = words.map(names).replace({name: f"{name}_set" for name in _ENGINE_PARTS})
     if TRAIN not in names.values() or len(names) > _MAX_PARTS:
         raise InputError(
@@ -33,9 +34,28 @@ def given_parts(column: pd.Series, source: Path) -> pd.Series:
             f"{_MAX_PARTS} names in all. It holds: {listing(names)}. For "
             "cross-validation folds, use grouping.fold with split=file."
         )
+    _refuse_slips(parts, column, source)
     if len(others := set(parts) - {TRAIN}) == 1:
         return parts.replace(others.pop(), HOLDOUT)
     return parts
+
+
+def _part_named(word: str) -> str:
+    usual = re.sub(r"\W|(set|data|cohort)$", "", column_key(word))
+    return _PARTS.get(usual) or re.sub(r"\W+", "_", word)
+
+
+def _refuse_slips(parts: pd.Series, column: pd.Series, source: Path) -> None:
+    """A slip of the hand would otherwise move rows into an external set of their own."""
+    sizes = parts.value_counts().drop([TRAIN, HOLDOUT], errors="ignore")
+    for name, size in sizes.items():
+        if size == 1 or get_close_matches(str(name), (TRAIN, "training"), cutoff=_ALIKE):
+            row = (parts == name).idxmax()
+            raise InputError(
+                f"{source}, row {row}: {column.name} '{str(column[row])[:40]}' is neither train "
+                "nor test. Correct it. An external test set needs more than one row, and a name "
+                "unlike train."
+            )
 
 
 def dated_parts(column: pd.Series, source: Path, share: float) -> tuple[pd.Series, str]:

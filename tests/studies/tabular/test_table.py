@@ -81,6 +81,19 @@ def test_a_given_split_is_kept_but_for_test_rows_that_repeat_training(load, tabl
     assert dataset.tables["excluded"]["id"].tolist() == ["row-151"]
 
 
+def test_a_split_may_say_training_set_and_test_set(load, table):
+    table["set"] = ["Training set"] * 99 + ["train."] + ["test_set"] * 30 + ["test 2"] * 20
+    counts = load(table, "grouping.split=set").frame["part"].value_counts().to_dict()
+    assert counts == {"train": 100, "holdout": 30, "test_2": 20}
+
+
+@pytest.mark.parametrize("slips", [["tset"], ["trian", "trian"], ["traning", "traning"]])
+def test_a_mistyped_side_of_the_split_makes_no_external_set(load, table, slips):
+    table["set"] = ["train"] * 100 + slips + ["test"] * (50 - len(slips))
+    with pytest.raises(InputError, match=f"row 102: set '{slips[0]}' is neither train nor test"):
+        load(table, "grouping.split=set")
+
+
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"])
 def test_the_latest_third_is_held_out(load, table, form):
     table["seen on"] = pd.date_range("2020-01-01", periods=ROWS, freq="5D")[::-1].strftime(form)
