@@ -226,3 +226,12 @@ def test_advice_on_the_build_works_when_followed(given):
     if "seen" in given[1]:
         overrides = follow(overrides)
     assert len(loaded(*overrides).frame)
+
+
+@pytest.mark.parametrize(("in_file", "in_setting"), [("\u00a0", " "), (" ", "\u00a0")])
+def test_a_no_break_space_in_a_condition_is_a_space(in_file, in_setting):
+    kinds = [("Pathogenic", TWO, f"Long{in_file}QT syndrome", 1), ("Pathogenic", TWO, "QT", None)]
+    rows = records(kinds)
+    condition = f"grouping.labels.condition='long{in_setting}QT'"
+    dataset = loaded(*on_route("beside", written(rows, "website")), condition)
+    assert labels_of(dataset, rows) == expected(rows)

@@ -198,4 +198,5 @@ def _holds(conditions: pd.Series, words: Sequence[str]) -> pd.Series:
 
 def _words(column: pd.Series) -> pd.Series:
     text = plain_cells(codes(column)).fillna("").str.casefold()
-    return text.str.replace(r"[\s_,-]+", " ", regex=True).str.strip()
+    # Text from a web page has no-break spaces, which Arrow's \s does not match.
+    return text.str.normalize("NFKC").str.replace(r"[\s_,-]+", " ", regex=True).str.strip()
