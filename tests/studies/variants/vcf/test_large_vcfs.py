@@ -166,3 +166,12 @@ def test_a_workbook_shows_carriers_explains_itself_and_can_be_read_again():
     assert all(said[name] for name in header)
     again = cbexp.predict("out.xlsx", MODEL, build="GRCh37")
     pd.testing.assert_series_equal(again["score"], cbexp.predict("in.vcf", MODEL)["score"])
+
+
+def test_a_space_at_the_end_of_a_record_stays_out_of_its_info():
+    header = "##fileformat=VCFv4.2\n##reference=GRCh37\n"
+    sites = ["4\t5\t.\tA\tG", "11\t2604690\t.\tG\tC"]
+    records = [f"{site}\t.\t.\t{info}" for site in sites for info in (".", "DP=3")]
+    Path("clean.vcf").write_text(header + "\n".join([*records, ""]))
+    Path("spaced.vcf").write_text(header + " \n".join([*records, ""]))
+    assert annotated("spaced.vcf") == annotated("clean.vcf")

@@ -97,6 +97,6 @@ def _annotated(vcf: ScoredVcf, pieces: Iterator[Piece], keys: Keys) -> Iterator[
                 "each needs keys of its own. Give --model published/cm --model "
                 "published/arrhythmia."
             )
-        old = keys.lasting(columns[INFO])
+        old = keys.lasting(columns[INFO].strip())
         columns[INFO] = info_of(alleles) if old in ("", ".") else f"{old};{info_of(alleles)}"
         yield row, "\t".join(columns)

@@ -169,6 +169,7 @@ class Sieve:
         is_number = np.asarray(pc.ascii_is_decimal(digits))
         is_number = is_number & (ends[_POS] - starts(_POS) <= _MAX_DIGITS)
         kept = ~is_number | (origins == _UNREADABLE) | (ends[INFO - 1] == breaks)
+        kept |= np.frombuffer(block.data, np.uint8)[ends[INFO] - 1] == ord(" ")
         if (near := np.flatnonzero(~kept & (origins > 0))).size:
             places = origins[near] + digits.take(near).cast(pa.int64()).to_numpy()
             # More regions have begun than have ended.
