@@ -119,6 +119,8 @@ def _explained(composer: Composer | None = None) -> Iterator[None]:
         yield
     except MissingConfigException as error:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
+        if composer and (path := composer.misnamed(option)):
+            raise ConfigError(f"Rename {path} to {option}.yaml.") from error
         options = composer.loader.get_group_options(group) if composer else []
         raise ConfigError(
             f"There is no {group} '{option}'. The options are {', '.join(options)}."

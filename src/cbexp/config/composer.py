@@ -82,7 +82,8 @@ class Composer:
             raise ConfigError(f"--config-path {path} is not a folder.")
         # A primary config of the user's may be called config.yaml, which ours must not hide.
         before = SearchPathQuery("schema" if self._primary == _OURS else "main")
-        for folder in (Path(folder).resolve() for folder in filter(None, [path, *folders])):
+        self._folders = [Path(folder).resolve() for folder in filter(None, [path, *folders])]
+        for folder in self._folders:
             search_path.prepend("command-line", f"file://{folder}", before)
             # So that `_target_` may name a module that lies beside the YAML files.
             if str(folder) not in sys.path:
@@ -99,6 +100,12 @@ class Composer:
             advice = "Name the folder of the file with --config-path DIR."
             advice = f"Did you mean experiment={name}?" if is_experiment else advice
             raise ConfigError(f"There is no config '{name}'. {advice}")
+
+    def misnamed(self, option: str) -> Path | None:
+        """A user's file that would be this option if it ended in .yaml, as Hydra needs."""
+        files = (path for folder in self._folders for path in folder.glob("*/*"))
+        names = [f"{option}{ending}" for ending in (".yml", ".YML", ".YAML", ".yaml.txt")]
+        return next((path for path in files if path.name in names), None)
 
     def own_search_path(self) -> list[str]:
         """The folders that the user's primary config lists as `hydra.searchpath`."""

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -84,3 +85,12 @@ def test_the_papers_genes_need_no_transcript(published_data):
         "MYH7": 1935,
     }
     assert genes.proteins["MYH7"][402] == "R" and genes.catalogue["frequency_known"].all()
+
+
+@pytest.mark.filterwarnings("ignore:Support for .yml")
+@pytest.mark.parametrize("name", ["lqt.yml", "lqt.YAML", "lqt.yaml.txt"])
+def test_a_panel_file_with_another_ending_is_told_the_right_one(cli, tmp_path, name):
+    (tmp_path / "panel").mkdir()
+    (tmp_path / "panel" / name).write_text("genes: [KCNQ1]")
+    status, _, errors = cli("run", "grouping=lqt", "--config-dir", str(tmp_path))
+    assert status == 2 and re.search(r"lqt\.yaml(\.\s|, with just that ending)", errors)

@@ -95,7 +95,7 @@ def built_in_panel(name: str) -> Panel:
     names = sorted(path.stem for path in _FOLDER.glob("*.yaml"))
     if name not in names:
         raise ConfigError(
-            f"grouping.panel must be one of {', '.join(names)}, or a file in panel/ of your "
-            f"--config-dir, got {name!r}."
+            f"grouping.panel must be one of {', '.join(names)}, got {name!r}. A panel of your own "
+            f"needs the file panel/{name}.yaml, with just that ending, in your --config-dir."
         )
     return Panel.of_file(name, yaml.safe_load((_FOLDER / f"{name}.yaml").read_text("utf-8")))

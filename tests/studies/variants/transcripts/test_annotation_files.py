@@ -124,7 +124,12 @@ def test_a_build_with_other_exons_is_left_out(caplog):
         (lambda lines: lines, "ATGATG" + FORWARD.bases[3:], "do not translate"),
         (lambda lines: lines[1:], FORWARD.bases, "do not translate"),
         (lambda lines: [line.replace("+", "-") for line in lines], FORWARD.bases, "its strand"),
-        (lambda lines: [], FORWARD.bases, "no coding transcript of that gene"),
+        (lambda lines: [], FORWARD.bases, "own.gtf is empty"),
+        (
+            lambda lines: [line.replace("ALPHA1", "BETA1") for line in lines],
+            FORWARD.bases,
+            "no coding transcript of that gene",
+        ),
         (
             lambda lines: [lines[0].replace("\t", " ")],
             FORWARD.bases,

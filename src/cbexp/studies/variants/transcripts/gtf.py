@@ -78,6 +78,8 @@ class Annotated:
 
 def read_annotation(path: Path, symbols: Collection[str]) -> dict[str, list[Annotated]]:
     """The coding transcripts of these genes, on the ordinary chromosomes."""
+    if all(map(_is_header, read_lines(path))):
+        raise InputError(f"{path} is empty, or has only a header.")
     features = list(_features_of(path, symbols))
     genes = {each.id: _symbol(each) for each in features if each.featuretype == "gene"}
     transcripts: dict[tuple[str, str], Annotated] = {}
@@ -127,7 +129,7 @@ def _lines_with(path: Path, words: Collection[str]) -> Iterator[tuple[int, str]]
     upper = [word.upper() for word in words]
     for number, line in enumerate(takewhile(_is_annotation, read_lines(path)), 1):
         columns = line.split("\t", 3)
-        if line.startswith("#") or not line.strip():
+        if _is_header(line):
             continue
         if len(columns) < 4:
             raise InputError(
@@ -135,6 +137,10 @@ def _lines_with(path: Path, words: Collection[str]) -> Iterator[tuple[int, str]]
             )
         if columns[2] in _KINDS and any(map(columns[3].upper().__contains__, upper)):
             yield number, line
+
+
+def _is_header(line: str) -> bool:
+    return line.startswith("#") or not line.strip()
 
 
 def _is_annotation(line: str) -> bool:
@@ -170,9 +176,7 @@ def _accessions(feature: Feature) -> list[str]:
 
 
 def build_of(path: Path, by_gene: Mapping[str, list[Annotated]]) -> str:
-    header = "".join(
-        takewhile(lambda line: line.startswith("#") or line.isspace(), read_lines(path))
-    )
+    header = "".join(takewhile(_is_header, read_lines(path)))
     clues = [read_chromosome(each.contig)[1] for gene in by_gene.values() for each in gene]
     for text in (header, path.name):
         clues.append(GRCH37 if _LIFTED.search(text) else named_build(text))
