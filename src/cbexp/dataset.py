@@ -134,7 +134,10 @@ class Dataset:
             raise InputError(f"{self.name}: the label of {unlabelled.iloc[0]} is not 0 or 1.")
         repeated = frame.loc[frame.duplicated(["part", "id"]), "id"]
         if len(repeated):
-            raise InputError(f"{self.name}: the id {repeated.iloc[0]} stands on several rows.")
+            raise InputError(
+                f"{self.name}: several rows have the id {repeated.iloc[0]}. Each row needs an id "
+                "of its own."
+            )
         self._refuse_leaks()
 
     def _refuse_leaks(self) -> None:

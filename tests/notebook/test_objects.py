@@ -136,7 +136,7 @@ def test_a_pipeline_that_picks_columns_gets_them_raw_and_by_name(project):
     [
         (LogisticRegression, "such as SVC"),
         ({"a": LogisticRegression()}, "such as SVC"),
-        (LinearRegression(), "not a scoring classifier"),
+        (LinearRegression(), "not a classifier that gives scores"),
         (LogisticRegression(C=-1), "'C' parameter"),
         ({"estimator": LogisticRegression(), "spce": {}}, "spce"),
         ({"estimator": LogisticRegression(), "space": {"c": [1, 2]}}, "algorithm.space.c"),

@@ -49,7 +49,7 @@ def test_an_arm_with_too_few_rows_is_left_out_unless_none_remains(caplog):
     words = [*SIMULATED, "algorithm=cart", "ablation=learning_curve"]
     plan = cbexp.ablate(*words, "ablation.fractions=[0.005,0.5]", dry_run=True)
     assert plan["n_train"].tolist() == [440, 220]
-    assert "The arm '0.5% of rows' cannot be trained" in caplog.text
+    assert "run '0.5% of rows' cannot be trained" in caplog.text
     with pytest.raises(InputError, match="cannot be trained"):
         cbexp.ablate(*words, "ablation.fractions=[0.005]", dry_run=True)
 
@@ -84,7 +84,7 @@ def arm_with(patch, *words):
     ],
 )
 def test_an_arm_that_would_train_as_its_reference_does_is_refused(patch, words):
-    with pytest.raises(ConfigError, match="The arm 'mine' changes nothing"):
+    with pytest.raises(ConfigError, match="run 'mine' changes nothing"):
         arm_with(patch, *words)
 
 

@@ -153,7 +153,7 @@ def test_equal_rows_of_coarse_features_are_separate_patients(project):
     for table in (people(1), people(1).drop(columns="id")):
         found = judged(table, run)
         assert found.figures["n"].iloc[0] == 300
-        assert "so coarse" in found.cautions[0]
+        assert "so few values" in found.cautions[0]
 
 
 def test_labels_are_read_as_in_training(project):

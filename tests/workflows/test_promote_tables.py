@@ -85,7 +85,7 @@ def test_a_sorted_table_without_ids_is_not_called_another_outcome(project):
     for table in (clinic(400), clinic(400).sort_values("risk")):
         sweep(table, "grouping.id=null")
         gates = cbexp.promote()
-    assert "matched by their place in the file" in "".join(gates["why"].dropna())
+    assert "by their place in the file" in "".join(gates["why"].dropna())
 
 
 def test_a_config_without_the_later_bounds_is_judged_by_todays(champion, monkeypatch):

@@ -47,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"cbexp: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        advice = " The same command goes on from what was finished." if arguments.resumes else ""
+        advice = " To continue from here, repeat the command." if arguments.resumes else ""
         print(f"cbexp: stopped.{advice}", file=sys.stderr)
         return 128 + signal.SIGINT
     finally:

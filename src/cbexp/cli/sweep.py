@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="list the runs and their cost; train nothing"
     )
-    parser.add_argument("--cfg", "-c", choices=["job"], help="show the resolved config and stop")
+    parser.add_argument("--cfg", "-c", choices=["job"], help="print every setting; train nothing")
     parser.add_argument(
         "--config-dir",
         "-cd",
@@ -41,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a folder with your own YAML files",
     )
-    parser.add_argument("--config-name", "-cn", metavar="NAME", help="your own primary config")
-    parser.add_argument("--config-path", "-cp", metavar="DIR", help="the folder that holds it")
+    parser.add_argument("--config-name", "-cn", metavar="NAME", help="your own main YAML file")
+    parser.add_argument("--config-path", "-cp", metavar="DIR", help="the folder of --config-name")
     parser.add_argument("--multirun", "-m", action="store_true", help="make `run` a sweep")
     # Hydra's flag for what always happens here.
     parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)

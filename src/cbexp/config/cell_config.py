@@ -66,8 +66,8 @@ class CellConfig:
         asked = {name: value for name, value in unused.items() if value is not False}
         if changed := list(dict(every_setting(changed_from(asked, inherited), f"{group}."))):
             raise ConfigError(
-                f"{changed[-1]} has no use here: the study {self.values['grouping']['study']} "
-                "reads this data, and has no such setting. Leave it out."
+                f"{changed[-1]} has no use here, because cbexp reads this data as a "
+                f"{self.values['grouping']['study']} study. Leave it out."
             )
         return {name: value for name, value in given.items() if name not in unused}
 

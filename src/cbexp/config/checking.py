@@ -88,7 +88,7 @@ def suggest(word: object, options: Sequence[str]) -> str:
         return f"Did you mean {close[0]}?"
     if len(options) <= _MOST_LISTED:
         return f"The settings are {', '.join(options)}."
-    return "Leave it out, and `--cfg job` shows the settings."
+    return "Leave it out. To list the settings, add `--cfg job`."
 
 
 def _converted(value: Any, hint: Any) -> Any:

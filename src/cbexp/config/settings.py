@@ -282,7 +282,7 @@ class Data(Named):
 
     def model_post_init(self, context: Any) -> None:
         if self.simulated != bool(self.model_fields_set & {"seed", "scale", "signal"}):
-            raise ConfigError("data.seed, data.scale and data.signal go with data=simulated.")
+            raise ConfigError("data.seed, data.scale and data.signal only apply to data=simulated.")
 
 
 class Features(Named):
@@ -406,8 +406,9 @@ class Config(Settings, Generic[OwnGrouping]):
         if self.split.within_groups and algorithm.tune_by in LOSSES:
             if search.tune_by:
                 raise ConfigError(
-                    f"split={self.split.name} ranks rows within groups, which {search.tune_by} "
-                    "cannot judge. Set search.tune_by to pr_auc, average_precision or roc_auc."
+                    f"split={self.split.name} measures how rows rank within each group, and "
+                    f"{search.tune_by} is no measure of ranking. Set search.tune_by to pr_auc, "
+                    "average_precision or roc_auc."
                 )
             algorithm = algorithm.replace(tune_by="pr_auc")
 

@@ -161,8 +161,8 @@ class Gates(GateBounds):
         return Verdict(
             gate, _plain(gap.value), f"<= {bound:.3f}", gap.value <= bound
         ).failing_means(
-            "Its scores are not the risks that they claim to be. If it was trained with "
-            "calibration=none, try calibration=sigmoid."
+            "Its scores do not match the observed share of positives, so they cannot be read as "
+            "probabilities. If it was trained with calibration=none, try calibration=sigmoid."
         )
 
     def calls(self, evidence: Evidence, learned_precision: float | None = None) -> list[Verdict]:
@@ -210,7 +210,7 @@ def _keeps_promise(kind: str, calls: Calls, promise: float) -> Verdict:
         f"{calls.right / calls.count:.1%} of {_count(calls)}",
         f"not clearly below {promise:.0%}",
         most >= near_enough,
-    ).failing_means(f"Its {kind} calls are wrong more often than their threshold promises.")
+    ).failing_means(f"Its {kind} calls are wrong more often than their threshold implies.")
 
 
 def _count(calls: Calls) -> str:

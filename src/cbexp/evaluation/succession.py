@@ -66,7 +66,9 @@ def against_champion(gates: Gates, ours: Contender, champion: Contender) -> list
         alike = shared[own.labels == theirs.labels]
         rerun = bool(ours.recipe) and ours.recipe == champion.recipe
         lead = _not_worse(gates, own.only(alike), theirs.only(alike), rerun)
-        verdicts.append(lead.failing_means("The champion ranks the same rows better."))
+        verdicts.append(
+            lead.failing_means("The champion (the version in use) ranks the same rows better.")
+        )
     return verdicts
 
 
@@ -83,9 +85,10 @@ def _same_outcome(
     if own.ids.astype("str").str.startswith(NUMBERED).all():
         # In another version of a table, a row's number may belong to another row.
         return Verdict(gate, figure, "none, without grouping.id", not differing).failing_means(
-            "Without grouping.id, rows are matched by their place in the file. If this is the "
-            "champion's table, sorted or corrected, train it with grouping.id and use --force this "
-            "once. If it is another, train it with a grouping.name of its own."
+            "Without grouping.id, rows are matched with the champion's by their place in the "
+            "file. If this is the champion's table, sorted or corrected, train it with "
+            "grouping.id and promote it with --force this once. If it is another table, train it "
+            "with a grouping.name of its own."
         )
     first, second = own.labels.mean(), theirs.labels.mean()
     by_chance = len(own.ids) * (first * (1 - second) + second * (1 - first))

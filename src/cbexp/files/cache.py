@@ -45,5 +45,9 @@ def cached_table(key: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         with writing_to_cache():
             write_sealed(path, table.to_parquet())
     except WriteError as error:
-        logger.warning("Parsed tables are not kept, so each command parses them anew. %s", error)
+        logger.warning(
+            "The cache cannot be written, so each command reads the data files again, which is "
+            "slower. %s",
+            error,
+        )
     return table

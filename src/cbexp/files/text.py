@@ -64,7 +64,9 @@ def _opened(path: Path, mode: str, **options: str) -> Iterator[IO[Any]]:
 
 
 def cut_off(path: Path) -> InputError:
-    return InputError(f"{path} is cut off: it lacks the block that ends a bgzip file.")
+    return InputError(
+        f"{path} is cut off: it lacks the block that ends a bgzip file. Copy or download it again."
+    )
 
 
 def line_too_long(path: Path, row: int) -> InputError:

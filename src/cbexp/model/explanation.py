@@ -74,7 +74,8 @@ def group_contributions(model: Model, rows: pd.DataFrame, groups: Sequence[str])
 def _typical(model: Model) -> np.ndarray:
     if model.typical is None:
         raise ModelError(
-            "This model reads signals or raw columns, so it has no features to credit."
+            "This model's scores cannot be explained feature by feature, because it reads "
+            "signals or raw columns."
         )
     return model.typical
 

@@ -109,7 +109,8 @@ def _checked(state: dict[str, Any]) -> Model:
     drift = np.abs(model.predict(state["check_rows"])["score"].to_numpy() - state["check_scores"])
     if not drift.max() <= getattr(model.estimator, "score_tolerance", _CHECK_TOLERANCE):
         raise ModelError(
-            f"its scores differ from the recorded ones by up to {drift.max():.2g}. Either it was "
-            "changed, or a library now computes otherwise: install the versions in its about.json"
+            f"its scores differ from the recorded ones by up to {drift.max():.2g}. Either the "
+            "model was changed, or a newer library computes differently. Install the versions "
+            "listed in its about.json"
         )
     return model

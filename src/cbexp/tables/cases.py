@@ -265,8 +265,8 @@ def _trained_by_values(
     if training[traces.TIED].mean() <= _MOST_TIED and 10 * theirs.nunique() > len(theirs):
         return {_COPY: is_copy}, []
     caution = (
-        f"{is_copy.sum():,} rows have the values of a training row, and are not left out for that: "
-        "the features are so coarse that separate cases are often equal."
+        f"{is_copy.sum():,} rows have the same values as a training row. They are kept, because "
+        "the features take so few values that different cases are often equal."
     )
     return {}, [caution] if is_copy.any() else []
 
@@ -288,17 +288,18 @@ def _blind_spots(
     if traces.VALUES not in training:
         compared = "only ids were compared" if has_ids and ids.notna().any() else "none is left out"
         return [
-            "This model was stored without the means to recognise its training rows, so "
-            f"{compared}. Copies of them, or other rows of their patients, would make the figures "
-            "too high. Train it again to have this checked."
+            f"This model was stored without a record of its training rows' values, so {compared}. "
+            "Copies of them, or other rows of their patients, would make the figures too high. "
+            "Train it again to have this checked."
         ]
     lacking = [*absent]
     if has_ids and ids.isna().all() and not known:
         lacking.append(str(_grouping(request).get("id") or "id"))
     if lacking:
         return [
-            f"The file lacks {' and '.join(dict.fromkeys(lacking))}, by which training named its "
-            "rows. Further rows of a training case would go unnoticed, and flatter the model."
+            f"The file lacks {' and '.join(dict.fromkeys(lacking))}, which identified the cases "
+            "in training. So rows of a case that the model was trained on cannot be left out, "
+            "and would make the figures too high."
         ]
     if not has_ids and not known:
         return [

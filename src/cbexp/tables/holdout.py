@@ -52,12 +52,13 @@ def drawn_parts(
         found = _describe(path, classes, held)
         if min(misses) == 1:
             raise InputError(
-                f"{found} Both sides need both classes, and too few rows are independent of each "
-                "other for that. Add grouping.holdout=0 to rely on cross-validation alone."
+                f"{found} Training and hold-out each need both classes, and too few rows are "
+                "independent of each other for that. Add grouping.holdout=0 to rely on "
+                "cross-validation alone."
             )
         advice = f"grouping.seed={np.argmin(misses)} divides the classes more evenly."
         if miss == 1:
-            raise InputError(f"{found} Both sides need both classes. {advice}")
+            raise InputError(f"{found} Training and hold-out each need both classes. {advice}")
         if min(misses) < miss:
             logger.warning("%s %s", found, advice)
     return pd.Series(np.where(held, HOLDOUT, TRAIN), index=labels.index, dtype="str")

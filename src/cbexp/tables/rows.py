@@ -102,7 +102,7 @@ def with_parts(
         parts, how = pd.Series(TRAIN, rows.index), "There is no hold-out: grouping.holdout=0."
     elif column := roles.single.get("date"):
         parts, first = dated_parts(table.loc[rows.index, column], path, share)
-        how = f"The hold-out is {column} from {first}."
+        how = f"The hold-out is the rows whose {column} is {first} or later."
     else:
         named = [c for c in (roles.single.get("group"), subject, roles.single.get("id")) if c]
         keys = texts(table.loc[rows.index, named[0]]).fillna(rows[SAME_ID]) if named else None

@@ -74,8 +74,8 @@ def link_repeats(
     if not repeating:
         return rows, [], {}
     note = (
-        f"Rows with the same {' or '.join(repeating)} stay on one side of every split: "
-        f"{len(rows):,} rows in {sets.max() + 1:,} sets."
+        f"Rows with the same {' or '.join(repeating)} are treated as one case, so they are never "
+        f"split between training and testing: {len(rows):,} rows in {sets.max() + 1:,} sets."
     )
     logger.info("%s", note)
     return rows.assign(**{SAME_SUBJECT: sets}), repeating, {"together": note}
@@ -94,9 +94,9 @@ def identical_rows(values: pd.DataFrame, labels: pd.Series, are_named: bool) -> 
             codes[own.index] = codes.max() + 1 + np.arange(len(own))
     if 10 * codes.nunique() < len(values):
         logger.warning(
-            "The %d rows have only %d distinct sets of feature values, and each set stays on one "
-            "side of every split. If they are separate cases, add "
-            "grouping.keep_identical_together=false.",
+            "The %d rows have only %d distinct sets of feature values. Equal rows are treated as "
+            "copies, so they are never split between training and testing. If they are separate "
+            "cases, add grouping.keep_identical_together=false.",
             len(values),
             hashes.nunique(),
         )

@@ -30,7 +30,10 @@ def prepare_database(database: Path, artifacts: Path, *, create: bool) -> None:
     """A store that is already in order is only read, so it may be read-only or busy."""
     if not database.exists():
         if not create:
-            raise StoreError(f"There is no store at {database}. Run a sweep first.")
+            raise StoreError(
+                f"There is no store of runs at {database}. Go to the folder where you trained, or "
+                "run a sweep first."
+            )
         with locked(database.parent):
             if not database.exists():
                 create_database(database, artifacts)

@@ -82,7 +82,12 @@ class RegisteredModel:
             if key.removeprefix(_EVENT).partition(".")[2] == checksum(text):
                 history.append(Event(**json.loads(text)))
             else:
-                logger.warning("%s's decision %s is damaged, and is left out.", model.name, key)
+                logger.warning(
+                    "In the history of %s, the record of decision %s is damaged, so it is left "
+                    "out.",
+                    model.name,
+                    key,
+                )
         return cls(model.name, aliases, history)
 
     def earlier_champions(self) -> list[int]:

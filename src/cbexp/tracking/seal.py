@@ -56,7 +56,11 @@ def verified(location: Location, record: RunRecord) -> RunRecord:
     logged = _read_copy(Artifacts(location, record.artifact_uri), record)
     restored = replace(record, **{kind: _restored(record, kind, logged[kind]) for kind in logged})
     if checksum_of(restored) != checksum_of(record):
-        logger.warning("Run %s is changed or damaged, so its %s is used.", record.run_id, _COPY)
+        logger.warning(
+            "MLflow's record of run %s was changed or damaged, so its copy in %s is used.",
+            record.run_id,
+            _COPY,
+        )
     return restored
 
 

@@ -51,8 +51,8 @@ def development_rows(dataset: Dataset) -> pd.DataFrame:
 def split_column(dataset: Dataset, split: Split) -> str | None:
     if split.group and split.group not in dataset.groups:
         raise ConfigError(
-            f"{dataset.name} cannot be split by {split.group}. "
-            f"Its groups are: {', '.join(dataset.groups) or 'none'}."
+            f"{dataset.name} cannot be split by {split.group}. It can be split by: "
+            f"{', '.join(dataset.groups) or 'none'}."
         )
     return dataset.groups[split.group] if split.group else None
 
@@ -92,7 +92,9 @@ class FoldPlanner:
             return np.ones(len(self.rows), dtype=bool)
         levels = self.rows[dataset.confounder].astype("str") if dataset.confounder else pd.Series()
         if not (levels == str(leave_out)).any():
-            raise ConfigError(f"training.leave_out: {self.name} has no rows of {leave_out}.")
+            raise ConfigError(
+                f"training.leave_out={leave_out}: {self.name} has no such rows to leave out."
+            )
         return (levels != str(leave_out)).to_numpy()
 
     def _outer_folds(self, repeat: int) -> np.ndarray:

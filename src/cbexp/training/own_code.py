@@ -57,8 +57,8 @@ class OwnCode:
         ]
         if untraced:
             logger.warning(
-                "cbexp cannot tell which code %s runs, so its folds are never taken from the "
-                "cache. Keep your classes in a module that uses plain import statements.",
+                "cbexp cannot tell which code %s runs, so it is trained afresh every time. Keep "
+                "your classes in a module that uses plain import statements.",
                 untraced[0],
             )
         hashes = {module.name: module.hash for module in modules}

@@ -72,7 +72,7 @@ class Recipe:
         if self.class_weight is None:
             return features, labels
         if not isinstance(features, np.ndarray):
-            raise ConfigError(f"training.class_weight does not suit {self.algorithm.name}.")
+            raise ConfigError(f"training.class_weight cannot be used with {self.algorithm.name}.")
         rows = _repeated(labels, self.class_weight)
         return features[rows], labels[rows]
 

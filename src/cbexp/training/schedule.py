@@ -70,7 +70,7 @@ def _mismatch(expected: Software, own_code: OwnCode) -> Failure | None:
     """A result is cached under the driver's fingerprint, so it must come from the same code."""
     for name, version in _software().items():
         if name != "python" and expected.get(name, version) != version:
-            return Failure(f"a worker has {name} {version}, but the driver {expected[name]}")
+            return Failure(f"a worker has {name} {version}, but this machine has {expected[name]}")
     if module := own_code.differing_module():
         return Failure(
             f"a worker has another version of {module} than the sweep began with. Repeat the "
@@ -127,7 +127,10 @@ class Schedule:
         try:
             yield from self._run(list(self._open))
         except WorkerDiedError:
-            logger.warning("A worker died. Going on one cell at a time, in case one caused it.")
+            logger.warning(
+                "A worker process died. cbexp continues with one run at a time, in case one of "
+                "them caused it."
+            )
             for index in list(self._open):
                 yield from self._run_alone(index)
 

@@ -109,8 +109,8 @@ class SearchSpace:
             place = f"algorithm.space.{name}.when of {algorithm.name} names {other}"
             if other not in earlier or other == algorithm.path:
                 raise ConfigError(
-                    f"{place}. That must stand above {name} in the space and not be its path, or "
-                    "else have a fixed value."
+                    f"{place}. That parameter must either have a fixed value, or come before "
+                    f"{name} in algorithm.space and not be algorithm.path."
                 )
             distribution = self.distributions[other]
             if isinstance(distribution, FloatDistribution):

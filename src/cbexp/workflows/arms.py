@@ -42,7 +42,10 @@ def with_arms(config: CellConfig, dataset: Dataset, position: int) -> list[CellC
             f"This ablation over {ablation.over} has nothing to vary in {dataset.name}."
         )
     if any("seed" in patch for patch in patches.values()):
-        raise ConfigError("An arm cannot change the seed, which draws the folds.")
+        raise ConfigError(
+            "An entry of ablation.arms cannot change the seed, because all runs must share their "
+            "folds."
+        )
     importance = (
         {"importance": {"permutations": ablation.permutations}} if ablation.permutations else {}
     )
@@ -102,13 +105,13 @@ def trainable(arms: Sequence[CellConfig], build: Callable[[CellConfig], Cell]) -
         try:
             cells.append(build(arm))
         except TooFewRowsError as error:
-            faults.append(f"The arm '{arm.variant}' cannot be trained. {error}")
+            faults.append(f"The ablation's run '{arm.variant}' cannot be trained. {error}")
     ablation = arms[0].typed.ablation
     assert ablation
     if faults and (ablation.over == "arms" or ablation.only or not cells):
         raise TooFewRowsError(faults[0])
     for fault in faults:
-        logger.warning("%s The arm is left out.", fault)
+        logger.warning("%s It is left out.", fault)
     return cells
 
 
@@ -116,14 +119,17 @@ def checked_family(reference: Cell, arms: list[Cell]) -> list[Cell]:
     """The reference and its arms. One that cbexp added is left out if it changes nothing."""
     for arm in arms:
         if arm.folds_hash != reference.folds_hash:
-            raise ConfigError(f"The arm '{arm.variant}' changes the test rows or folds.")
+            raise ConfigError(
+                f"The ablation's run '{arm.variant}' changes the test rows or folds, so it cannot "
+                "be compared with the full model."
+            )
     same = [arm for arm in arms if _trains_alike(arm, reference)]
     ablation = reference.config.ablation
     are_named = ablation and (ablation.over in ("arms", "fractions") or ablation.only)
     for arm in same:
         fault = (
-            f"The arm '{arm.variant}' changes nothing in {reference.dataset.name}: it trains on "
-            "the same rows, with the same settings and the same features, constant ones aside."
+            f"The ablation's run '{arm.variant}' changes nothing in {reference.dataset.name}. It "
+            "has the full model's rows, settings and features, apart from constant ones."
         )
         if are_named or len(same) == len(arms):
             raise ConfigError(f"{fault} Change it or remove it.")

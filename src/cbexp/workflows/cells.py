@@ -79,13 +79,13 @@ class CellBuilder:
         if not any("ablation" in config.values for config in configs):
             return [self.build(config) for config in configs]
         if not all("ablation" in config.values for config in configs):
-            raise ConfigError("A sweep cannot mix ablations and other cells. Launch one for each.")
+            raise ConfigError("A sweep cannot mix ablations and other runs. Launch one for each.")
         cells: list[Cell] = []
         for config in configs:
             dataset = ablated(self.dataset(config.typed), config.typed.training)
             arms = with_arms(config, dataset, len(cells))
             if len(cells) + len(arms) > MAX_SWEEP_CELLS:
-                raise ConfigError(f"A sweep may have at most {MAX_SWEEP_CELLS:,} cells.")
+                raise ConfigError(f"A sweep may have at most {MAX_SWEEP_CELLS:,} runs.")
             cells += checked_family(self.build(arms[0]), trainable(arms[1:], self.build))
         return cells
 
@@ -187,7 +187,7 @@ def made(algorithm: Algorithm) -> Algorithm:
         raise ConfigError(f"{place} needs a library: pip install {absent}")
     estimator = build(algorithm.estimator, place)
     if not any(hasattr(estimator, way) for way in ("predict_proba", "decision_function")):
-        raise ConfigError(f"{place}: {estimator!r} is not a scoring classifier.")
+        raise ConfigError(f"{place}: {estimator!r} is not a classifier that gives scores.")
     return algorithm.replace(estimator=estimator)
 
 
@@ -213,6 +213,6 @@ def _check_selection(config: Config, dataset: Dataset) -> None:
     unknown = [tool for tool in config.grouping.selection.beat if tool not in dataset.comparators]
     if unknown:
         raise ConfigError(
-            f"grouping.selection.beat names {', '.join(unknown)}, but the comparators of "
+            f"grouping.selection.beat names {', '.join(unknown)}, but the baseline scores of "
             f"{dataset.name} are: {', '.join(dataset.comparators) or 'none'}."
         )

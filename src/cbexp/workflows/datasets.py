@@ -75,7 +75,7 @@ def load_dataset(
     with planned("load_dataset", overrides, named, config_dir) as plan:
         if len(plan.cells) > 1:
             raise ConfigError(
-                f"These overrides give {len(plan.cells)} cells, and load_dataset takes one."
+                f"These overrides give {len(plan.cells)} runs, and load_dataset takes one."
             )
         (cell,) = plan.cells
 

@@ -213,9 +213,9 @@ def _check_classes(found: Assessment) -> None:
             own = counts[counts["model"] == model]
             reasons = "; ".join(own["rows"].map("{:,}".format).astype("str") + " " + own["reason"])
             faults.append(
-                f"{found.about['file']} leaves {model} {(labels == 1).sum():,} positive and "
-                f"{(labels == 0).sum():,} negative rows, and it takes both to judge it. Rows left "
-                f"out: {reasons or 'none'}."
+                f"{model} cannot be evaluated on {found.about['file']}: {(labels == 1).sum():,} "
+                f"positive and {(labels == 0).sum():,} negative rows remain, and both classes are "
+                f"needed. Rows left out: {reasons or 'none'}."
             )
     if not judged:
         raise InputError(" ".join([*faults, *found.about["advice"]]))

@@ -50,7 +50,7 @@ def with_transformer(study: Study, whole: Dataset, config: Config) -> tuple[Data
     if not config.features.transformer:
         return dataset, _configured(study.transformer(dataset, config), config)
     if config.algorithm.transformer:
-        raise ConfigError(f"features.transformer does not suit {config.algorithm.name}.")
+        raise ConfigError(f"features.transformer cannot be used with {config.algorithm.name}.")
     given, left = (each.with_features(set(each.feature_names) - {OWN}) for each in (whole, dataset))
     of_all = study.transformer(given, config)
     columns, dropped = of_all.columns_read(given.input_columns), _named(whole, config.training.drop)

@@ -149,7 +149,7 @@ class Judge:
                     tables.append(self._predictions(other))
                     seeds.append(other)
             except StoreError as error:
-                logger.warning("%s\nThe gates read the other seeds.", error)
+                logger.warning("%s\nThe checks use the other seeds only.", error)
         return _Entrant(config, tables[0], seeds, _contender(run, config, tables))
 
 

@@ -47,7 +47,7 @@ def launch(plan: Plan) -> pd.DataFrame:
     ):
         waiting = [cell for cell in plan.cells if not log.has_finished(keys[cell])]
         if log.earlier:
-            logger.info("Continuing sweep %s, with %d cells to go.", log.sweep.run_id, len(waiting))
+            logger.info("Continuing sweep %s, with %d runs to go.", log.sweep.run_id, len(waiting))
         with progress.step("Training", 1) as advance:
             pace = Pace({cell: plan.seconds_left(cell) for cell in waiting}, advance)
             for outcome in Schedule(waiting, plan.cache, workers, pace).outcomes():

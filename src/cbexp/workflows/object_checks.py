@@ -32,7 +32,7 @@ def why_unsound(estimator: Any) -> str | None:
             return f"{name} picks columns by position, which is not that of your table. Name them"
         if isinstance(columns, make_column_selector) and not _can_match(columns):
             return (
-                f"{name} picks columns by a type that none will have. {_AS_GIVEN}. Name the "
+                f"{name} picks columns by a type that no column will have. {_AS_GIVEN}. Name the "
                 "columns, or pick levels with dtype_exclude='number'"
             )
     for encoder in _parts(estimator, OneHotEncoder | OrdinalEncoder | TargetEncoder):
@@ -41,7 +41,7 @@ def why_unsound(estimator: Any) -> str | None:
             if isinstance(level, str | bool | np.bool_) and level != (
                 text := str(level).casefold()
             ):
-                return f"no cell will have the level {level}. {_AS_GIVEN}, so write '{text}'"
+                return f"no row will have the level {level}. {_AS_GIVEN}, so write '{text}'"
     return None
 
 

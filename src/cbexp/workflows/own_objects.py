@@ -109,7 +109,8 @@ def _option(given: Any) -> _Option:
         ) from error
     if (fingerprint := Contents.of(estimator).hash) is None:
         logger.warning(
-            "cbexp cannot read all that %s uses, so its folds are never taken from the cache.",
+            "cbexp cannot read all the code and data that %s uses, so it is trained afresh every "
+            "time.",
             _name(estimator),
         )
     described = {

@@ -90,8 +90,10 @@ def plan_sweep(configs: Sequence[CellConfig], command: str) -> Plan:
     if len({cell.dataset.simulated for cell in cells}) > 1:
         raise ConfigError("A sweep cannot mix simulated and real data. Launch one for each.")
     if len({cell.config.tracking.experiment for cell in cells}) > 1:
-        raise ConfigError("A sweep lies in one experiment, so tracking.experiment cannot be swept.")
+        raise ConfigError(
+            "A sweep is logged to one MLflow experiment, so tracking.experiment cannot be swept."
+        )
     computes = {cell.config.compute for cell in cells}
     if len(computes) > 1:
-        raise ConfigError("All cells of a sweep share one queue, so compute cannot be swept.")
+        raise ConfigError("All runs of a sweep share the same workers, so compute cannot be swept.")
     return Plan(cells, computes.pop(), command)

@@ -151,7 +151,10 @@ def _in_place_of_deleted_winners(store: Store, runs: list[RunRecord]) -> Iterato
         if not any(run.selected for run in rivals):
             winner, _ = choose(store, rivals, config_of)
             if winner:
-                logger.warning("The winner is deleted. Of the rest, %s is selected.", winner.name)
+                logger.warning(
+                    "The sweep's winner was deleted. Of the remaining runs, %s is selected.",
+                    winner.name,
+                )
                 yield winner
 
 

@@ -245,9 +245,7 @@ class _Explanations:
     def __call__(self, batch: Batch, scores: pd.Series) -> pd.DataFrame:
         self.explained += len(scores)
         if self.explained > MAX_EXPLAINED:
-            raise ConfigError(
-                f"--explain takes at most {MAX_EXPLAINED:,} scored rows. Choose some."
-            )
+            raise ConfigError(f"--explain takes at most {MAX_EXPLAINED:,} scored rows. Give fewer.")
         parts = contributions(self.model, batch.rows)
         named = parts.rename(
             columns=lambda name: name if name == BASE_MARGIN else CONTRIBUTION + name

@@ -88,7 +88,8 @@ def compose(verb: str, overrides: Sequence[str], folders: Folders) -> tuple[list
     configs = expand(["ablation=groups", *overrides] if needs_mode else list(overrides), listed)
     if verb == "run" and len(configs) > 1:
         raise ConfigError(
-            f"These overrides give {len(configs)} cells. Use `cbexp sweep` for them, or add -m."
+            f"These settings give {len(configs)} runs, and `cbexp run` takes one. "
+            "Use `cbexp sweep` for them, or add -m."
         )
     options = [f"--config-dir={folder}" for folder in listed]
     return configs, shlex.join(["cbexp", verb, *overrides, *options])

@@ -44,7 +44,7 @@ def test_an_identifier_is_found_by_its_cells(load, kind, caplog):
     dataset = load(table)
     assert stays_whole(dataset, table["who"])
     assert dataset.feature_names == [*"abcd", "chol"]
-    assert f"same who stay on one side of every split: {len(table)} rows in 150" in caplog.text
+    assert f"between training and testing: {len(table)} rows in 150" in caplog.text
 
 
 @pytest.mark.parametrize(("heading", "divisor"), [("subject_id", 1000), ("Clinic No", 1)])
@@ -85,7 +85,7 @@ def test_a_family_comes_before_its_patients_and_a_doctor_links_nobody(load):
     table["reader_id"] = np.arange(len(table)) % 40
     dataset = load(table)
     assert stays_whole(dataset, table["family_id"])
-    assert dataset.notes["together"].startswith("Rows with the same family_id stay")
+    assert dataset.notes["together"].startswith("Rows with the same family_id are")
 
 
 def test_a_split_that_parts_every_patient_is_explained(load):

@@ -28,13 +28,17 @@ def _reproduce(arguments: argparse.Namespace) -> int:
     checks = reproduce(arguments.output)
     print_result(checks, summary_views(checks), arguments.format)
     if arguments.output:
-        logger.info("Each figure stands beside the printed one in %s", Path(arguments.output, PAGE))
+        logger.info("To see each figure beside the paper's, open %s", Path(arguments.output, PAGE))
     return int(len(unexplained(checks)) > 0)
 
 
 def _cohort_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("analysis", choices=("odds-ratios", "survival"))
-    parser.add_argument("file", metavar="FILE", help="one row a variant, or a patient for survival")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="a table with one row for each variant (odds-ratios) or each patient (survival)",
+    )
     parser.add_argument(
         "-o", "--output", metavar="DIR", help="also save a page, tables and figures"
     )
@@ -49,7 +53,12 @@ def _cohort_arguments(parser: argparse.ArgumentParser) -> None:
     survival = parser.add_argument_group("survival")
     survival.add_argument("--time", metavar="COLUMN", help="default: time, or else age")
     survival.add_argument("--event", metavar="COLUMN", help="1 for an event (default: event)")
-    survival.add_argument("--by", type=float, default=60, help="time of the risk (default: 60)")
+    survival.add_argument(
+        "--by",
+        type=float,
+        default=60,
+        help="the time, or age, at which the risk is reported (default: 60)",
+    )
 
 
 def _cohort(arguments: argparse.Namespace) -> int:
@@ -83,7 +92,9 @@ def _annotate_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="FASTA",
             help=f"UCSC's 100-way {kind} alignment, whole-gene or by exon; may be repeated",
         )
-    _add_transcript(parser, "the transcript to prefer for a gene, and that of rows which name none")
+    _add_transcript(
+        parser, "the transcript to prefer for a gene; it is also assumed for rows that name none"
+    )
 
 
 def _add_transcript(parser: argparse.ArgumentParser, meaning: str) -> None:
@@ -132,7 +143,10 @@ def _genes_arguments(parser: argparse.ArgumentParser) -> None:
         help="coding sequences, mRNAs or a genome; one, or one for each --gtf",
     )
     files.add_argument(
-        "--build", action="append", default=[], help="of each --gtf, if the files do not show it"
+        "--build",
+        action="append",
+        default=[],
+        help="the genome build of each --gtf, if the files do not show it",
     )
 
 
@@ -151,9 +165,11 @@ def _genes(arguments: argparse.Namespace) -> int:
 
 
 def _data_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=["fetch"], help="download and check the authors' files")
     parser.add_argument(
-        "source", nargs="?", choices=["clinvar"], help="ClinVar's current release instead"
+        "action", choices=["fetch"], help="download and check the CardioBoost authors' files"
+    )
+    parser.add_argument(
+        "source", nargs="?", choices=["clinvar"], help="download ClinVar's current release instead"
     )
 
 
@@ -166,7 +182,10 @@ def _data(arguments: argparse.Namespace) -> int:
     from cbexp.studies.variants.sources.clinvar_labels import fetch_release, release_date
 
     print(path := fetch_release())
-    logger.info("It is of %s. Train on it with grouping.clinvar=current.", release_date(path))
+    logger.info(
+        "This is ClinVar's release of %s. Train on it with grouping.clinvar=current.",
+        release_date(path),
+    )
     return 0
 
 
@@ -182,14 +201,16 @@ def _columns_by_role(words: list[str]) -> dict[str, str]:
 
 
 PREDICT_OPTIONS = {
-    "build": Option("--build", "GRCh37 or GRCh38, where neither the header nor the rows show it"),
-    "transcript": Option(
-        "--transcript", "paper or mane, for TNNT2 and SCN5A names without a transcript"
+    "build": Option(
+        "--build", "the genome build, GRCh37 or GRCh38, if neither the header nor the rows show it"
     ),
-    "gene": Option("--gene", "the gene of rows that name none", "SYMBOL"),
+    "transcript": Option(
+        "--transcript", "how TNNT2 and SCN5A names without a transcript are numbered: paper or mane"
+    ),
+    "gene": Option("--gene", "the gene to assume for rows that name none", "SYMBOL"),
     "columns": Option(
         "--column",
-        "your column for a role, such as hgvs_c=cDNA; may be repeated",
+        "which of your columns holds what, such as hgvs_c=cDNA; may be repeated",
         "ROLE=NAME",
         _columns_by_role,
     ),
@@ -200,11 +221,13 @@ PREDICT_OPTIONS = {
     ),
 }
 CLINVAR_OPTIONS = {
-    "stars": Option("--stars", "the lowest review status of ClinVar's records (default: 1)", "N"),
+    "stars": Option(
+        "--stars", "use only ClinVar records with at least this many review stars (default: 1)", "N"
+    ),
     "condition": Option(
         "--condition",
-        "a word that a pathogenic record's condition must hold, or any; may be repeated "
-        "(default: the model's diseases)",
+        "use a pathogenic record only if its condition has this word; 'any' takes all; may be "
+        "repeated (default: the model's diseases)",
         "WORD",
         list,
     ),
@@ -226,6 +249,10 @@ COMMANDS = {
     "annotate": Command(
         "build the paper's features from your own annotations", _annotate_arguments, _annotate
     ),
-    "genes": Command("add or list the genes that a panel may have", _genes_arguments, _genes),
+    "genes": Command(
+        "add a gene's transcript, so that you can train on the gene, or list the added genes",
+        _genes_arguments,
+        _genes,
+    ),
     "data": Command("download the published data", _data_arguments, _data, resumes=True),
 }

@@ -107,7 +107,12 @@ def load(config: VariantsConfig) -> Dataset:
         min_high=DEFAULT_HIGH,
         balanced=bool(grouping.clinvar),
         simulated=config.data.simulated,
-        notes={"seen": "Seen means present in ExAC; the paper also counts HGMD 2015.2."},
+        notes={
+            "seen": (
+                "A seen variant is one in ExAC, which other tools may have been trained on. The "
+                "paper also counts HGMD 2015.2."
+            )
+        },
         tables={"additional_sets": account},
     )
     return with_extra_scores(with_seen_lists(labelled.describe(dataset), grouping), grouping)
@@ -136,7 +141,10 @@ def _check(config: VariantsConfig) -> None:
         return
     built = {each.group for name, each in EXTENDED_FEATURES.items() if name != EXON_EDGE}
     if mixed := ", ".join(group for group in groups if group in built):
-        raise ConfigError(f"features.groups: the protein groups take the place of {mixed}.")
+        raise ConfigError(
+            f"features.groups: the protein groups cannot be combined with {mixed}, which they "
+            "replace."
+        )
     if not config.features.model:
         raise ConfigError("The protein groups need features.model. Start from features=protein.")
 

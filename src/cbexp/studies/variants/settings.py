@@ -81,8 +81,8 @@ class VariantsGrouping(Grouping):
             raise ConfigError(f"grouping.syndrome must be HCM or DCM on panel cm, not {panel}.")
         if self.clinvar and (syndrome or self.files):
             raise ConfigError(
-                "ClinVar's newer labels name no syndrome, so they serve only a panel, such as "
-                "grouping=cm. For this grouping, add grouping.clinvar=null."
+                "ClinVar's newer labels name no syndrome, so they can only train a model of a "
+                "whole panel, such as grouping=cm. For this grouping, add grouping.clinvar=null."
             )
         of_files = next((name for name in ("HCM", "DCM") if name in self.files.upper()), None)
         if self.files and syndrome != of_files:

@@ -104,7 +104,7 @@ def test_switched_off_nothing_external_is_read(
 
 
 def test_the_published_score_cannot_select():
-    with pytest.raises(ConfigError, match="cannot select"):
+    with pytest.raises(ConfigError, match="no fair baseline"):
         load("data=simulated", "grouping.selection.beat=[CardioBoost]")
 
 

@@ -155,7 +155,7 @@ def test_an_absent_or_altered_pinned_table_is_named(published_data, tmp_path, mo
         (["grouping=hcm"], "name no syndrome"),
         (["grouping=cardiac", "features=paper"], "cardiac needs protein features"),
         (["data=simulated"], "need data=published"),
-        (["features.groups=[protein_position,neighbours]"], "take the place of neighbours"),
+        (["features.groups=[protein_position,neighbours]"], "combined with neighbours"),
         (["features.model=null"], "need features.model"),
     ],
 )

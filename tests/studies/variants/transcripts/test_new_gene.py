@@ -45,7 +45,7 @@ def test_a_new_gene_is_trained_on_scored_and_handed_on(
     assert every["score"].notna().all() and (every["gene"] == "ALPHA1").sum() == len(invented)
     notes = every.groupby("gene")["note"].first().fillna("")
     assert set(notes.index[notes.str.contains("presumes a rare")]) == {"TTR", "BAG3", "ALPHA1"}
-    assert "ALPHA1 has no training label" in notes["ALPHA1"] and "label" not in notes["TTR"]
+    assert "ALPHA1 has no training variant" in notes["ALPHA1"] and "label" not in notes["TTR"]
     assert "benign" not in set(every.loc[every["exon_edge"], "call"])
 
     # ClinVar has TTR Val50Met, the commonest cause of its amyloidosis, under these names.

@@ -136,7 +136,7 @@ def _read_pieces(path: Path, wanted: set[str]) -> dict[str, Pieces]:
             )
         pieces = transcripts[unversioned(header["name"])]
         if pieces[int(header["exon"] or 1)].setdefault(species, sequence) != sequence:
-            raise InputError(f"{place} stands twice, with other letters.")
+            raise InputError(f"{place} occurs twice, with different letters.")
         pieces.setdefault(int(header["exons"] or 1), {})
     return transcripts
 

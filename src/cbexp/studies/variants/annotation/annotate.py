@@ -245,6 +245,11 @@ def _summarise(faults: pd.DataFrame, columns: list[str]) -> None:
         len(TABLE_COLUMNS),
     )
     for _, alike in faults.groupby("kind")["reason"]:
-        logger.warning("%s are not, such as row %s: %s.", len(alike), alike.index[0], alike.iloc[0])
+        logger.warning(
+            "%s rows could not be annotated, such as row %s: %s.",
+            len(alike),
+            alike.index[0],
+            alike.iloc[0],
+        )
     if absent:
-        logger.info("Absent: %s.", listing(absent))
+        logger.info("These columns of the paper's could not be built: %s.", listing(absent))

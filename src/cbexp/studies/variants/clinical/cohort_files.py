@@ -61,7 +61,8 @@ def read_called(path: Path, calling: Calling, *expected: str) -> Called:
     if table.empty:
         raise InputError(f"{path} has no rows.")
     if calling == Calling() and (column := find_column(table, "call", source=path)):
-        calls, notes = _given_calls(table[column], path), [f"Calls are the column {column}."]
+        calls = _given_calls(table[column], path)
+        notes = [f"The calls are read from the column {column}."]
     else:
         calls, notes = _scored_calls(table, calling, path)
     names = _IN_TRAINING[::-1] if calling.score == "published_score" else _IN_TRAINING
@@ -70,7 +71,8 @@ def read_called(path: Path, calling: Calling, *expected: str) -> Called:
     else:
         in_training = pd.Series(False, table.index)
         notes.append(
-            "There is no column in_training, so variants that trained the model are counted."
+            "The file has no column in_training, so variants that the model was trained on "
+            "cannot be left out."
         )
     called = Called(table, calls, in_training, notes)
     return _once_a_row(called) if {"row", "reason", "model"} <= set(table) else called
@@ -153,7 +155,7 @@ def read_carriers(
             )
     if unscored := variants["call"].isna().sum():
         notes.append(
-            f"{unscored:,} variants have no call and count only towards their gene's whole."
+            f"{unscored:,} variants have no call. They count only in the total of their gene."
         )
     return variants, notes
 
@@ -166,7 +168,9 @@ def read_patients(
     table, calls, in_training, notes = read_called(path, calling, *time_names, *event_names)
     if column := find_column(table, *_PATIENT, source=path):
         again = codes(table[column]).dropna().duplicated()
-        refuse_rows(again, path, "this patient stands on an earlier row; keep one variant each")
+        refuse_rows(
+            again, path, "this patient is also on an earlier row; keep one variant for each patient"
+        )
     times = numbers(table[require_column(table, *time_names, source=path)], path)
     refuse_rows(times < 0, path, f"{times.name} is negative")
     events = flags(table[require_column(table, *event_names, source=path)], path)
@@ -175,7 +179,10 @@ def read_patients(
         pd.concat([calls, *(texts(table[name]) for name in naming)], axis=1).notna().any(axis=1)
     )
     groups = with_genotype_negative(calls, has_variant)
-    notes.append(f"Time is {times.name}. A patient with no variant or call is {GENOTYPE_NEGATIVE}.")
+    notes.append(
+        f"Time is read from the column {times.name}. A patient with no variant or call is "
+        f"{GENOTYPE_NEGATIVE}."
+    )
 
     kept = pd.Series(True, table.index)
     for cause, rows in {

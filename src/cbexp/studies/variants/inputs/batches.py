@@ -172,7 +172,12 @@ def _reading(request: Request, source: VariantSource | None) -> Reading:
     if panel is None or (columns and not can_look_up):
         raise InputError(f"{name} lacks {listing(absent)}. {NEVER_IMPUTED}")
     if absent and columns.keys() & TABLE_COLUMNS:
-        logger.info("%s lacks %s, so the catalogue's features are used.", name, listing(absent))
+        logger.info(
+            "%s lacks %s, so each variant's features are looked up in the CardioBoost authors' "
+            "files.",
+            name,
+            listing(absent),
+        )
         columns = {key: column for key, column in columns.items() if key not in TABLE_COLUMNS}
     if beyond := [feature for feature in absent if feature not in TABLE_COLUMNS]:
         raise InputError(f"{name} lacks {listing(beyond)}. {NEVER_IMPUTED}")

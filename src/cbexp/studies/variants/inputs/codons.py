@@ -10,7 +10,7 @@ from cbexp.studies.variants.inputs.reasons import Unscorable
 from cbexp.studies.variants.transcripts.transcript import GENETIC_CODE
 
 _CODE = {codon: THREE_LETTERS[letter] for codon, letter in GENETIC_CODE.items()}
-_COMMON = "the catalogue leaves out those above 0.1% in gnomAD"
+_COMMON = "variants above 0.1% in gnomAD are not scored"
 HIDDEN_CODONS = {
     "CACNA1C": {1787: "ACG", 1870: "ACG"},
     "KCNH2": {148: "CGG"},

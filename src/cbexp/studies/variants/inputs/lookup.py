@@ -369,4 +369,5 @@ class Numberings:
             PAPER: f"the paper's transcript {MANE_SHIFTS[gene.symbol].paper}",
             MANE: f"the MANE Select transcript {GENES[gene.symbol].mane}",
         }
-        return fitting[0], f"read on {transcripts[fitting[0]]}, as only there the residue fits"
+        note = f"read on {transcripts[fitting[0]]}, because the residue fits only that one"
+        return fitting[0], note

@@ -76,7 +76,8 @@ def _caveats(facts: pd.DataFrame, genes: GeneSet) -> pd.Series:
     caveats = {gene: [PRESUMES_RARE] if gene in genes.transcripts else [] for gene in facts["gene"]}
     for gene in caveats.keys() - labelled:
         caveats[gene].append(
-            f"{gene} has no training label, so expect no more than the protein language model gives"
+            f"{gene} has no training variant, so expect the score to be no better than the "
+            "protein language model's"
         )
     return pd.Series(["; ".join(texts) or None for texts in caveats.values()], dtype="str")
 

@@ -57,7 +57,8 @@ def with_additions(
     """The variants with the additional sets and `PUBLISHED`, and an account of each set."""
     if PUBLISHED in config.grouping.selection.beat:
         raise ConfigError(
-            f"{PUBLISHED} was trained on these variants, so it cannot select a model."
+            f"{PUBLISHED} was trained on these variants, so it is no fair baseline. Take it out "
+            "of grouping.selection.beat."
         )
     if reason := _switched_off(config):
         return variants, _unavailable("all", reason)
@@ -78,7 +79,7 @@ def with_additions(
         )
     except DataUnavailableError as error:
         logger.warning("The published scores and the additional test sets are left out. %s", error)
-        return variants, _unavailable("all", "the authors' files could not be had")
+        return variants, _unavailable("all", "the CardioBoost authors' files are not available")
 
     scorable = known["id"] if by_sequence else features.index
     causes = _causes(listed, variants, scorable, config.grouping.syndrome)

@@ -90,8 +90,8 @@ def features_by_gene(panel: str, *, warn: bool = True) -> pd.DataFrame:
             raise
         if warn:
             logger.warning(
-                "%s is not available, so outside SCN5A only about 580 cardiomyopathy variants "
-                "have features. %s",
+                "%s is not available. So of the cardiomyopathy variants, only those in SCN5A and "
+                "about 580 others can be scored. %s",
                 Path(names[0]).name,
                 error,
             )

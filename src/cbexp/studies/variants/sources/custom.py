@@ -59,9 +59,9 @@ def load_variant_table(config: Config[OwnVariants]) -> Dataset:
     grouping = config.grouping
     if grouping.pooled:  # An ablation's arm may ask for it once the study is settled.
         raise ConfigError(
-            "Pooling adds the paper's variants, so it needs variants with the paper's features. "
-            f"{grouping.path} is read as a table with features of its own. "
-            "Add grouping.look_up=true."
+            "Pooling adds the paper's variants to yours, so yours need the paper's features. But "
+            f"{grouping.path} is read as a table with features of its own. Add "
+            "grouping.look_up=true."
         )
     screen = clinvar.screen_table if grouping.has_clinvar_fields else None
     return load_table(config, screen, VariantRoles)

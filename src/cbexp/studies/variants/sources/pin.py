@@ -82,7 +82,7 @@ def _catalogue_pin(variants: pd.DataFrame, inputs: Sequence[str], genes: GeneSet
         pin["genes"][gene] = [_packed(steps, _PLACE), _packed(rows["hash"].to_numpy(), _HASH)]
     if len(differing := _differing(pin, trained)):
         logger.warning(
-            "%d training variants, such as %s, have other features in the catalogue, which "
+            "%d training variants, such as %s, have different features in the files that "
             "`predict` reads. Check that CBEXP_DATA holds the authors' files unchanged.",
             len(differing),
             differing.index[0],
@@ -95,10 +95,11 @@ def check_catalogue(about: Mapping[str, Any], features: pd.DataFrame) -> None:
     pin = about.get("pins", {}).get(CATALOGUE)
     if pin and len(differing := _differing(pin, features)):
         raise ModelError(
-            f"The catalogue has other features than the model {about['grouping']} was trained "
-            f"with, for {len(differing):,} variants in {listing(differing.unique())}, such as "
-            f"{differing.index[0]}. Their scores would change. Set CBEXP_DATA to the files that it "
-            "was trained with (unset it for the authors' own), or train again with these."
+            f"The data files now give other features than the model {about['grouping']} was "
+            f"trained with, for {len(differing):,} variants in {listing(differing.unique())}, "
+            f"such as {differing.index[0]}. Their scores would change. Set CBEXP_DATA to the "
+            "files that it was trained with (unset it for the authors' own), or train again with "
+            "these."
         )
 
 

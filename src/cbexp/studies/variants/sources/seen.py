@@ -37,7 +37,7 @@ def with_seen_lists(dataset: Dataset, grouping: VariantsGrouping) -> Dataset:
         named.append(f"{matched.path.name} ({listed.sum():,} of this grouping's variants)")
     if not named:
         return dataset
-    note = f"Seen means present in ExAC or in {' or '.join(named)}."
+    note = f"A seen variant is one in ExAC or in {' or '.join(named)}."
     return replace(
         dataset, frame=dataset.frame.assign(seen=seen), notes={**dataset.notes, "seen": note}
     )
