@@ -91,7 +91,7 @@ def test_header_without_a_rate_or_a_lead_name_is_reported(write_record):
     header = Path(f"{reference}.hea")
     stated = header.read_text()
     header.write_text(stated.replace(" 500 5000", ""))
-    assert "needs its rate and length" in problem(reference)
+    assert "needs its sampling rate" in problem(reference)
     header.write_text(stated.partition(" 1000/mV")[0])
     assert problem(reference) == "lead V6 is missing"
     header.write_text(stated, encoding="utf-8-sig")
@@ -103,6 +103,44 @@ def test_checksum_that_wfdb_wrote_finds_a_changed_sample(tmp_path):
     assert problem(str(tmp_path / "r")) == ""
     np.memmap(tmp_path / "r.dat", "<i2")[100] += 1
     assert "lead V6 fails its header's checksum" in problem(str(tmp_path / "r"))
+
+
+def test_each_lead_of_a_framed_record_is_read_at_its_own_rate(tmp_path, write_record):
+    """Frames of 50 a second hold ten samples of V6, five of V1 and one of breathing."""
+    counts = {"V6": AT_REST, "V1": V1[:5000:2], "Resp": NOISE[:500]}
+    counts = {name: np.round(1000 * lead).astype(int) for name, lead in counts.items()}
+    frames = np.hstack([lead.reshape(500, -1) for lead in counts.values()])
+    frames.astype("<i2").tofile(tmp_path / "framed.dat")
+    lines = [
+        f"framed.dat 16x{len(lead) // 500} 1000/mV 16 0 0 {lead.sum() % 2**16} 0 {name}"
+        for name, lead in counts.items()
+    ]
+    (tmp_path / "framed.hea").write_text("\n".join(["framed 3 50 500", *lines]))
+    framed = str(tmp_path / "framed")
+    recording = read_leads(framed, ["V1", "V6", "Resp"])
+    assert recording.rates == {"V1": 250, "V6": 500}
+    assert recording.problems == {"Resp": "has a rate of 50 Hz, outside 100 to 10,000 Hz"}
+
+    together = Ecg(EcgSource(framed, ("V1", "V6"), True), ("V1", "V6"), "paper").sequence(0)
+    for name, sequence in zip(("V1", "V6"), together, strict=True):
+        plain = write_record({name: counts[name] / 1000}, name, rate=recording.rates[name])
+        alone = Ecg(EcgSource(plain, (name,), True), (name,), "paper").sequence(0)
+        np.testing.assert_array_equal(sequence, alone[0])
+    np.memmap(tmp_path / "framed.dat", "<i2")[3] += 1
+    assert "lead V6 fails its header's checksum" in problem(framed)
+
+
+@pytest.mark.parametrize("rate_and_length", ["250", "250 0", "250\t0 12:30:00 01/02/2020"])
+@pytest.mark.parametrize("storage", ["16", "212"])
+def test_open_length_reads_the_whole_file_without_a_checksum(tmp_path, rate_and_length, storage):
+    wfdb.wrsamp("r", 250, ["mV"], ["V6"], AT_REST[::2, None], fmt=[storage], write_dir=tmp_path)
+    reference, header = str(tmp_path / "r"), tmp_path / "r.hea"
+    expected = wfdb.read_record(reference, layout="uniform").signals.values[:, 0]
+    fields = header.read_text().splitlines()[1].split()
+    fields[6] = "1"  # The checksum
+    header.write_text(f"# A comment\n\nr 1 {rate_and_length}\n{' '.join(fields)}\n")
+    np.testing.assert_array_equal(read_leads(reference, ["V6"]).leads["V6"], expected)
+    assert problem(reference) == ""
 
 
 def test_electrode_that_is_off_for_seconds_under_stress_is_reported(write_record):

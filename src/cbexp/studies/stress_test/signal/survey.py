@@ -101,7 +101,8 @@ def _survey(source: EcgSource) -> Survey:
     problems = {name: f"lead {name} {text}" for name, text in recording.problems.items()}
     if not recording.leads:
         return Survey(problems)
-    rate, leads = recording.rate, np.stack([*map(records.bridge_gaps, recording.leads.values())])
+    with_gaps, rate = recording.at_one_rate()
+    leads = np.stack([*map(records.bridge_gaps, with_gaps.values())])
     duration = leads.shape[1] / rate
     at_rest = resting_windows(duration)  # Also refuses what is too short to look for beats in.
     beats = _beats(leads, rate)
@@ -111,7 +112,7 @@ def _survey(source: EcgSource) -> Survey:
         own = whole_beats(beats, start, end) / RATE - start
         noise = noisy_seconds(leads[:, inside], own, rate)
         too_few = len(own) < _MIN_BEATS_A_MINUTE * (end - start) / 60
-        for (name, lead), seconds in zip(recording.leads.items(), noise, strict=True):
+        for (name, lead), seconds in zip(with_gaps.items(), noise, strict=True):
             if text := level_problem(lead[inside], rate):
                 problems.setdefault(name, f"lead {name} {text} in the {phase} phase")
             elif too_few:

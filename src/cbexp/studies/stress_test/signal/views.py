@@ -54,8 +54,11 @@ class Ecg:
         if problem := found.problem(self.leads):
             raise InputError(f"{self.source.reference} cannot be scored: {problem}.")
         recording = records.read_leads(self.source.reference, self.leads)
-        leads = map(records.bridge_gaps, recording.leads.values())
-        return [preprocess(lead, recording.rate, self.pipeline) for lead in leads], found
+        leads = [
+            preprocess(records.bridge_gaps(lead), recording.rates[name], self.pipeline)
+            for name, lead in recording.leads.items()
+        ]
+        return leads, found
 
     @cached_property
     def _sequences(self) -> CachedRows:
