@@ -230,6 +230,13 @@ class TestRecords:
         assert dataset.tables["excluded"].iloc[1].tolist() == ["c", "no record is named"]
         assert "row 3 (b): lead V6 is flat" in caplog.text
 
+    def test_inverted_lead_is_kept_and_reported(self, tmp_path, write_record, caplog):
+        write_record({"V6": -SimulatedRecord(1, 70, 0).render(["V6"])[0, :5000]}, name="inverted")
+        dataset = load(tmp_path, edited(record=["r0", "inverted", "r1", "r2"]), *self.AT_REST)
+        assert dataset.frame["id"].tolist() == ["a", "b", "c", "d"]
+        assert dataset.tables["inverted_leads"].to_numpy().tolist() == [["b", "V6"]]
+        assert "1 of 4 ECGs have a lead that looks inverted (V6 in 1)" in caplog.text
+
     def test_one_ecg_under_two_names_cannot_cross_the_split(self, tmp_path):
         with pytest.raises(InputError, match="share their record_hash"):
             load(tmp_path, edited(record=["r0", "r1", "r2", "copy_of_r0"]), *self.AT_REST)

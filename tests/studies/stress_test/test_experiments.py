@@ -79,6 +79,17 @@ def test_ecg_model_goes_from_a_sweep_to_scoring_new_patients(cohort, write_recor
     assert "age '300' is outside" in scored["reason"][2]
 
 
+def test_inverted_lead_gets_a_note_and_is_never_ruled_out(cohort, write_record):
+    (run_id,) = cbexp.run("experiment=carpe_ecg", "algorithm=carpe/median_beat", *COHORT)["run_id"]
+    v1, v6 = SimulatedRecord(0, 70, 0).render(["V1", "V6"])[:, 160_000:165_000]
+    write_record({"V1": v1, "V6": -v6}, name="inverted")
+    new = cohort[:3].assign(record=["absent", "inverted", "r0"])
+    scored = cbexp.predict(new, run_id, low=0.98, high=0.99)
+    assert scored["call"].tolist()[1:] == ["not ruled out", "ruled out"]
+    assert scored["note"].notna().tolist() == [False, True, False]
+    assert scored["note"][1].startswith("the ECG looks inverted in V6; not called ruled out")
+
+
 def test_without_a_holdout_a_network_explains_patients_it_has_not_seen(cohort, monkeypatch):
     from cbexp.studies.stress_test.network import attribution
     from cbexp.studies.stress_test.network.classifier import NetworkClassifier

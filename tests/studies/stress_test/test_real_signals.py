@@ -8,6 +8,7 @@ from cbexp.studies.stress_test.signal import beats
 from cbexp.studies.stress_test.signal.beats import delineate
 from cbexp.studies.stress_test.signal.measurements import GRID, beat_levels, st_changes
 from cbexp.studies.stress_test.signal.phases import Marks, stress_windows
+from cbexp.studies.stress_test.signal.polarity import looks_inverted
 from cbexp.studies.stress_test.signal.preprocessing import preprocess
 from cbexp.studies.stress_test.signal.survey import Survey
 
@@ -46,6 +47,21 @@ def test_exercise_records_match_their_annotations(shared_data, name, peak_minute
     surveyed = Survey({}, windows=windows, beats=found)
     delineated = st_changes(lead, surveyed, 60, True)[GRID.index(("stress", "median", 40))]
     assert delineated == pytest.approx(st_change, abs=0.05)
+
+
+def test_negated_leads_are_flagged_and_recorded_ones_seldom(shared_data):
+    folder = shared_data / "stress_test" / "ptbxl"
+    data = np.load(folder / "signals_500hz.npz")
+    folds = pd.read_csv(folder / "labels.csv", index_col="ecg_id")["strat_fold"][data["ecg_id"]]
+    names, flags = data["leads"], []
+    for leads in data["signal_uv"][folds > 7] / 1000:  # The rule was set on folds 1 to 4.
+        times = beats.find_beats(leads[beats.clarity(leads, 500).argmax()], 500)
+        peaks = beats.whole_beats(times, 0, 10)
+        for name, lead in zip(names, leads, strict=True):
+            flags.append([looks_inverted(name, sign * lead, peaks) for sign in (1, -1)])
+    recorded, negated = np.reshape(flags, (-1, len(names), 2)).mean(axis=0).T
+    assert recorded.max() < 0.03
+    assert negated.min() > 0.75
 
 
 def test_wave_borders_are_near_the_cardiologists(shared_data):

@@ -178,6 +178,15 @@ def test_electrode_that_falls_off_at_the_peak_cannot_move_it(write_record):
     assert (found.windows["stress"][1], list(found.problems)) == (TEST.peak_second, ["V6"])
 
 
+@pytest.mark.parametrize("negated", ["aVR", "V1", "V6", "III", "CM5"])
+def test_inverted_lead_is_flagged_where_its_direction_is_known(write_record, negated):
+    names = ("aVR", "V1", "V6", "III", "CM5")
+    leads = dict(zip(names, TEST.render(names), strict=True))
+    found = survey(EcgSource(write_record(leads | {negated: -leads[negated]}), names))
+    assert found.problems == {}
+    assert found.inverted == ([] if negated in ("III", "CM5") else [negated])
+
+
 def test_one_sequence_is_read_as_it_lies_among_all():
     ecg = Ecg(EcgSource(TEST.reference, ("V1", "V6")), ("V1", "V6"), "raw")
     np.testing.assert_array_equal(ecg.sequence(3), ecg.sequences()[3])

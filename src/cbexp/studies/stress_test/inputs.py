@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from cbexp.dataset import Batch, Request
 from cbexp.errors import ConfigError
 from cbexp.studies.stress_test.cohort.columns import ESTIMATE, FLAGS, KNOWN, MARKS, MEASUREMENTS
-from cbexp.studies.stress_test.cohort.screening import screen
+from cbexp.studies.stress_test.cohort.screening import INVERTED, screen
 from cbexp.studies.stress_test.cohort.table import PatientTable
 from cbexp.studies.stress_test.features import PatientFeatures, sources
 from cbexp.tables.accounting import Faults, first_faults
@@ -30,17 +31,11 @@ def read_inputs(request: Request) -> Iterator[Batch]:
     rows = rows.reindex(columns=read).assign(id=ids)
     is_empty = rows.isna().all() & (len(faults) < len(rows))
     units = Guard(request.transformer.ranges_).check_columns(rows, is_empty, len(rows), table.path)
-    refused = _refused(rows, faults, units, request.transformer)
     numbers = table.cells.index
-    placed = refused.set_axis(numbers.get_indexer(refused.index))
-    yield Batch(
-        given=table.cells.reset_index(drop=True),
-        numbers=numbers,
-        rows=rows.reset_index(drop=True).drop(index=placed.index),
-        reasons=placed["reason"],
-        reason_kinds=placed["kind"],
-        seen=seen.reset_index(drop=True),
-    )
+    faults = faults.set_axis(numbers.get_indexer(faults.index))
+    batch = _checked(rows.reset_index(drop=True), faults, units, request.transformer)
+    given = table.cells.reset_index(drop=True)
+    yield replace(batch, given=given, numbers=numbers, seen=seen.reset_index(drop=True))
 
 
 def _among_training(rows: pd.DataFrame, training: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
@@ -63,31 +58,44 @@ def read_rows(request: Request, table: pd.DataFrame) -> Batch:
     _, faults = PatientTable(Path("The rows"), table, {name: name for name in checked}).parse(
         checked
     )
-    reasons = _refused(table, faults, {}, request.transformer)["reason"]
-    return Batch(table, table.index, table.drop(index=reasons.index), reasons)
+    return _checked(table, faults, {}, request.transformer)
 
 
-def _refused(
+def _checked(
     rows: pd.DataFrame, faults: pd.Series, units: dict[str, str], model: PatientFeatures
-) -> pd.DataFrame:
+) -> Batch:
     # The known measures have fixed limits, which know more about patients than one cohort does.
     learned = {
         name: own for name, own in model.ranges_.items() if name in units or name not in KNOWN
     }
     implausible = Guard(learned).row_faults(rows, units)
-    return first_faults(
-        [Faults.detailed("faulty value", faults), *implausible, *_gaps(rows, model)]
+    ecgs = _screened(rows, model)
+    unusable = Faults.detailed("unusable ECG", ecgs.loc[ecgs["problem"] != "", "problem"])
+    refused = first_faults(
+        [Faults.detailed("faulty value", faults), *implausible, *_gaps(rows, model), unusable]
     )
+    inverted = ecgs.loc[ecgs[INVERTED] != "", INVERTED].drop(refused.index, errors="ignore")
+    return Batch(
+        given=rows,
+        numbers=rows.index,
+        rows=rows.drop(index=refused.index),
+        reasons=refused["reason"],
+        reason_kinds=refused["kind"],
+        notes="the ECG looks inverted in " + inverted.astype("str"),
+        no_low_call=pd.Series("an inverted lead can hide ST depression", inverted.index),
+    )
+
+
+def _screened(rows: pd.DataFrame, model: PatientFeatures) -> pd.DataFrame:
+    if not model.leads_read:
+        return pd.DataFrame({"problem": "", INVERTED: ""}, index=rows.index)
+    return screen(sources(rows, model.leads, model.resting), model.leads_read, rows.index)
 
 
 def _gaps(rows: pd.DataFrame, model: PatientFeatures) -> Iterator[Faults]:
     """The rows that lack something which is never imputed."""
     if model.needs_cardiologist:
         yield Faults.plain("no cardiologist's estimate", rows.index[rows[ESTIMATE].isna()])
-    if model.leads_read:
-        records = sources(rows, model.leads, model.resting)
-        problems = screen(records, model.leads_read, rows.index)["problem"]
-        yield Faults.detailed("unusable ECG", problems[problems != ""])
-    else:
+    if not model.leads_read:
         is_blank = rows.reindex(columns=model.features).isna().all(axis=1)
         yield Faults.plain("every variable is missing", rows.index[is_blank])

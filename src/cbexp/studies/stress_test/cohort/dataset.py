@@ -20,7 +20,12 @@ from cbexp.studies.stress_test.cohort.columns import (
     SUMMED_SCORES,
 )
 from cbexp.studies.stress_test.cohort.labelled import read_cohort
-from cbexp.studies.stress_test.cohort.screening import report_exclusions, screen_cohort
+from cbexp.studies.stress_test.cohort.screening import (
+    INVERTED,
+    report_exclusions,
+    report_inverted,
+    screen_cohort,
+)
 from cbexp.studies.stress_test.cohort.simulated import simulate_cohort
 from cbexp.studies.stress_test.features import has_ecg_extra
 from cbexp.studies.stress_test.settings import CohortConfig, CohortGrouping
@@ -56,7 +61,11 @@ def load_cohort(config: CohortConfig) -> Dataset:
             "feature. Rename the column, or list it in grouping.ignore."
         )
     usable = rows["problem"] == ""
-    frame = rows[usable].drop(columns="problem").dropna(axis=1, how="all").reset_index(drop=True)
+    tables = report_inverted(grouping.path, rows[usable])
+    if not usable.all():
+        tables["excluded"] = rows.loc[~usable, ["id", "problem"]]
+    frame = rows[usable].drop(columns=["problem", INVERTED], errors="ignore")
+    frame = frame.dropna(axis=1, how="all").reset_index(drop=True)
     comparators = comparator_scores(frame, grouping.symptom_free)
     if simulated:
         comparators["planted"] = frame["planted"]
@@ -88,7 +97,7 @@ def load_cohort(config: CohortConfig) -> Dataset:
         comparators={name: CLINICAL_SCORES[name] for name in comparators},
         call_names=("ruled out", "not ruled out", "likely"),
         simulated=simulated,
-        tables={} if usable.all() else {"excluded": rows.loc[~usable, ["id", "problem"]]},
+        tables=tables,
         identifiers=pd.DataFrame(
             {grouping.columns.get("patient", "patient"): frame["patient"].array}, frame["id"]
         ),

@@ -173,15 +173,15 @@ def _qrs_borders(beat: np.ndarray) -> tuple[int, int]:
 
 def _wave_borders(trace: np.ndarray, first: int, last: int) -> tuple[int, int]:
     """The knees on either side of the largest hump between two samples."""
-    hump = _above_chord(trace[first : last + 1])
+    hump = above_chord(trace[first : last + 1])
     top = int(np.argmax(np.abs(hump)))
     hump = hump * np.sign(hump[top])
-    onset = int(np.argmin(_above_chord(hump[: top + 1])))
-    end = top + int(np.argmin(_above_chord(hump[top:])))
+    onset = int(np.argmin(above_chord(hump[: top + 1])))
+    end = top + int(np.argmin(above_chord(hump[top:])))
     return first + onset, first + end
 
 
-def _above_chord(trace: np.ndarray) -> np.ndarray:
+def above_chord(trace: np.ndarray) -> np.ndarray:
     return trace - np.linspace(trace[0], trace[-1], len(trace))
 
 

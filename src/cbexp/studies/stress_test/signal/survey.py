@@ -27,7 +27,8 @@ from cbexp.studies.stress_test.signal.phases import (
     seconds_lost,
     stress_windows,
 )
-from cbexp.studies.stress_test.signal.preprocessing import RATE
+from cbexp.studies.stress_test.signal.polarity import looks_inverted
+from cbexp.studies.stress_test.signal.preprocessing import RATE, preprocess
 from cbexp.studies.stress_test.signal.records import UnusableRecordError
 
 _MIN_BEATS_A_MINUTE = 18
@@ -69,12 +70,18 @@ class EcgSource:
 
 @dataclass(frozen=True)
 class Survey:
-    """What was found in a record. `problems` says, for each lead that is unusable, why."""
+    """What was found in a record.
+
+    Attributes:
+        problems: For each lead that is unusable, why.
+        inverted: The usable leads that look upside down.
+    """
 
     problems: dict[str, str]
     content_hash: str = ""
     windows: Windows = field(default_factory=dict)
     beats: Sequence[float] = ()
+    inverted: Sequence[str] = ()
 
     def problem(self, leads: Sequence[str]) -> str:
         """Why a model of these leads cannot score the record; empty if it can."""
@@ -121,9 +128,26 @@ def _survey(source: EcgSource) -> Survey:
                 text = f"shows no beats above its noise for {seconds:.0f} s"
                 problems.setdefault(name, f"lead {name} {text} in the {phase} phase")
     used = np.any([(beats >= start) & (beats < end) for start, end in windows.values()], axis=0)
-    return Survey(
-        problems, records.content_hash(source.reference), windows, beats[used].round(4).tolist()
-    )
+    usable = {
+        name: lead for name, lead in zip(with_gaps, leads, strict=True) if name not in problems
+    }
+    inverted = _inverted_leads(usable, rate, beats, min(windows.values()))
+    content_hash = records.content_hash(source.reference)
+    return Survey(problems, content_hash, windows, beats[used].round(4).tolist(), inverted)
+
+
+def _inverted_leads(
+    leads: dict[str, np.ndarray], rate: float, beats: np.ndarray, first_phase: Sequence[float]
+) -> list[str]:
+    """Judged in the first phase, before any stress changes the waves."""
+    start, end = first_phase
+    inside = slice(round(start * rate), round(end * rate))
+    peaks = whole_beats(beats - start, 0, end - start - 1 / rate)
+    return [
+        name
+        for name, lead in leads.items()
+        if looks_inverted(name, preprocess(lead[inside], rate, "raw"), peaks)
+    ]
 
 
 def _beats(leads: np.ndarray, rate: float) -> np.ndarray:
