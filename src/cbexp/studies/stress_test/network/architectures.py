@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 _KERNEL = 20
 _CHANNELS = (64, 128, 196, 256, 320, 160)
 _STRIDES = (4, 4, 4, 5, 4)
+_LAST_LENGTH = 4
 _COMPACT_CHANNELS = (12, 16, 24, 32)
 
 
@@ -24,7 +26,11 @@ class MultiTaskNetwork(nn.Module):
         self.ecg, self.clinical, self.heads = ecg, clinical, nn.ModuleDict(heads)
 
     def forward(self, sequences: Tensor, clinical: Tensor) -> dict[str, Tensor]:
-        joined = torch.cat([self.ecg(sequences), self.clinical(clinical)], dim=1)
+        return self.decide(self.ecg(sequences), clinical)
+
+    def decide(self, encoded: Tensor, clinical: Tensor) -> dict[str, Tensor]:
+        """Each task's output, from sequences that `ecg` has encoded."""
+        joined = torch.cat([encoded, self.clinical(clinical)], dim=1)
         return {task: head(joined) for task, head in self.heads.items()}
 
     def start_at(self, prevalence: float) -> None:
@@ -70,16 +76,19 @@ class _ResidualBlock(nn.Module):
         return self.activation(total), total
 
 
-class _ResidualEncoder(nn.Module):
-    def __init__(self, leads: int, activate_stem: bool) -> None:
+class ResidualEncoder(nn.Module):
+    """The published network's five residual blocks."""
+
+    def __init__(self, leads: int, activate_stem: bool, widths: Sequence[int]) -> None:
         super().__init__()
-        self.stem = nn.Conv1d(leads, _CHANNELS[0], _KERNEL, padding=9, bias=False)
+        self.channels = widths[-1]
+        self.stem = nn.Conv1d(leads, widths[0], _KERNEL, padding=9, bias=False)
         # The supplement applies these two. The released model holds them and passes them by.
-        self.stem_activation = nn.Sequential(nn.BatchNorm1d(_CHANNELS[0]), nn.ReLU())
+        self.stem_activation = nn.Sequential(nn.BatchNorm1d(widths[0]), nn.ReLU())
         self.activate_stem = activate_stem
         self.blocks = nn.ModuleList(
             _ResidualBlock(*channels, stride)
-            for channels, stride in zip(pairwise(_CHANNELS), _STRIDES, strict=True)
+            for channels, stride in zip(pairwise(widths), _STRIDES, strict=True)
         )
 
     def forward(self, sequences: Tensor) -> Tensor:
@@ -87,27 +96,32 @@ class _ResidualEncoder(nn.Module):
         activated = raw = self.stem_activation(raw) if self.activate_stem else raw
         for block in self.blocks:
             activated, raw = block(activated, raw)
-        return activated.flatten(1)
+        return activated[:, : self.channels].flatten(1)  # A `fast_copy` may have more.
 
 
 def published_network(
-    leads: int = 1, variables: int = 8, stress_types: int = 5, activate_stem: bool = False
+    leads: int = 1,
+    variables: int = 8,
+    stress_types: int = 5,
+    activate_stem: bool = False,
+    width: float = 1.0,
 ) -> MultiTaskNetwork:
     """Bock et al.'s network, which has 9,607,656 parameters at the default sizes."""
+    widths = [math.ceil(width * channels) for channels in _CHANNELS]
     clinical = nn.Sequential(
         *(nn.Linear(variables, 16), nn.ReLU(), nn.BatchNorm1d(16)),
         *(nn.Linear(16, 32), nn.ReLU(), nn.BatchNorm1d(32), nn.Dropout(0.5)),
     )
     heads = {
         task: nn.Sequential(
-            nn.Linear(672, 32),
+            nn.Linear(_LAST_LENGTH * widths[-1] + 32, 32),
             nn.ReLU(),
             nn.Dropout(0.5 if task == "label" else 0.4),
             nn.Linear(32, outputs),
         )
         for task, outputs in _outputs(stress_types).items()
     }
-    return MultiTaskNetwork(_ResidualEncoder(leads, activate_stem), clinical, heads)
+    return MultiTaskNetwork(ResidualEncoder(leads, activate_stem, widths), clinical, heads)
 
 
 class _CompactEncoder(nn.Module):

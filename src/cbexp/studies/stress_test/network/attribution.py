@@ -11,7 +11,7 @@ import torch
 from cbexp.studies.stress_test.features import Patients
 from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork
 from cbexp.studies.stress_test.network.classifier import NetworkClassifier
-from cbexp.studies.stress_test.network.training import as_tensor, repeatable
+from cbexp.studies.stress_test.network.devices import device_of, repeatable, send
 from cbexp.studies.stress_test.settings import Explanation
 from cbexp.studies.stress_test.signal.beats import (
     BEAT_OFFSETS,
@@ -40,7 +40,7 @@ def expected_gradients(network: MultiTaskNetwork, explained: Inputs, background:
     along = (np.arange(len(background[0])) + 0.5) / len(background[0])
     gaps = [given - start for given, start in zip(explained, background, strict=True)]
     points = [
-        as_tensor(start + np.einsum("n,n...->n...", along, gap), network).requires_grad_()
+        send(start + np.einsum("n,n...->n...", along, gap), device_of(network)).requires_grad_()
         for start, gap in zip(background, gaps, strict=True)
     ]
     with repeatable():

@@ -8,13 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 import safetensors.torch
-import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from cbexp.algorithms.state import State
 from cbexp.errors import ConfigError
 from cbexp.studies.stress_test.features import Patients
-from cbexp.studies.stress_test.network import training
+from cbexp.studies.stress_test.network import devices, training
 from cbexp.studies.stress_test.network.architectures import (
     MultiTaskNetwork,
     compact_network,
@@ -35,12 +34,14 @@ class NetworkClassifier(training.NetworkTraining, ClassifierMixin, BaseEstimator
         architecture: `published` or `compact`.
         members: How many networks to average. With `patience`, each sets another fifth aside.
         activate_stem: Follow the supplement, where the released code skips the stem's activation.
+        width: Multiplies the published network's channels. A narrow copy can train on a CPU.
     """
 
     architecture: str = "published"
     members: int = 1
     activate_stem: bool = False
     random_state: int | None = None
+    width: float = 1.0
 
     # Single precision sums differ between processors by about this much.
     score_tolerance = 1e-4
@@ -58,8 +59,7 @@ class NetworkClassifier(training.NetworkTraining, ClassifierMixin, BaseEstimator
         self.networks_: list[MultiTaskNetwork] = []
         self.history_: list[dict[str, float]] = []
         for member in range(self.members):
-            with self._turn(), training.repeatable():
-                torch.manual_seed(rng.integers(2**31))
+            with self._turn(), devices.seeded(int(rng.integers(2**31))):
                 network = self._build()
                 network.start_at(labels.mean())
                 history = self._train(network, member, patients, labels, rng)
@@ -74,16 +74,18 @@ class NetworkClassifier(training.NetworkTraining, ClassifierMixin, BaseEstimator
 
     def _turn(self) -> AbstractContextManager[None]:
         # A batch of the published network takes gigabytes, and one of the compact a few megabytes.
-        return training.turn_on_gpu() if self.architecture == "published" else nullcontext()
+        return devices.turn_on_gpu() if self.architecture == "published" else nullcontext()
 
     def _build(self) -> MultiTaskNetwork:
         if self.architecture == "published":
-            network = published_network(**self.sizes_, activate_stem=self.activate_stem)
+            network = published_network(
+                **self.sizes_, activate_stem=self.activate_stem, width=self.width
+            )
         elif self.architecture == "compact":
             network = compact_network(**self.sizes_)
         else:
             raise ConfigError(f"architecture is published or compact, not {self.architecture!r}.")
-        return network.to(training.best_device())
+        return network.to(devices.best_device())
 
     def _train(
         self,

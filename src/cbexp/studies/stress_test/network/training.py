@@ -1,62 +1,27 @@
-"""Training one network and scoring patients with it. Memory holds a batch, never the cohort."""
+"""Training one network, and scoring patients with it."""
 
 from __future__ import annotations
 
-import copy
-import getpass
-import os
-import tempfile
-import threading
-import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock
 from torch import Tensor, nn
 from torch.nn import functional
 
 from cbexp.stats.metrics import pr_auc
 from cbexp.studies.stress_test.features import Patients
-from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork
+from cbexp.studies.stress_test.network import devices
+from cbexp.studies.stress_test.network.architectures import MultiTaskNetwork, ResidualEncoder
+from cbexp.studies.stress_test.network.feeding import Feed
+from cbexp.studies.stress_test.network.layout import copy_back, fast_copy
 
-# The random generator and cuDNN's flags belong to the process, not to a thread.
-_GLOBAL_STATE = threading.RLock()
+Forward = Callable[[Tensor, Tensor], Mapping[str, Tensor]]
 
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-
-
-def as_tensor(values: np.ndarray, network: nn.Module) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32, device=next(network.parameters()).device)
-
-
-@contextmanager
-def repeatable() -> Iterator[None]:
-    """Without TF32, which would make a GPU's scores differ from a CPU's in the third digit."""
-    with (
-        _GLOBAL_STATE,
-        torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
-    ):
-        yield
-
-
-@contextmanager
-def turn_on_gpu() -> Iterator[None]:
-    """Workers that share a GPU wait for each other. All at once, they would run out of memory."""
-    if best_device().type != "cuda":
-        yield
-        return
-    owner = f"{getpass.getuser()} {os.environ.get('CUDA_VISIBLE_DEVICES')}"
-    with FileLock(Path(tempfile.gettempdir()) / f"cbexp-gpu-{zlib.crc32(owner.encode())}.lock"):
-        try:
-            yield
-        finally:
-            torch.cuda.empty_cache()
+_SEQUENCES_WORTH_COMPILING = 10_000
+_BATCHES_FOR_STATISTICS = 4
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -71,6 +36,10 @@ class NetworkTraining:
         patience: Set a fifth of the patients aside, and stop after this many epochs without a
             better PR-AUC on them. None trains on everyone for all epochs.
         augment: Shift and rescale training sequences at random.
+        bfloat16: Train the convolutions in half precision. None does so for the published network,
+            on a GPU that has it. Weights and scores always have full precision.
+        compile: Use `torch.compile`. None does so for the published network on a GPU, from 10,000
+            sequences an epoch.
     """
 
     learning_rate: float = 5e-4
@@ -84,6 +53,8 @@ class NetworkTraining:
     one_cycle: bool = False
     patience: int | None = 10
     augment: bool = False
+    bfloat16: bool | None = None
+    compile: bool | None = None
 
     @property
     def loss_weights(self) -> dict[str, float]:
@@ -100,14 +71,124 @@ def multi_task_loss(
     """Cross-entropy of the label, plus each auxiliary task's loss where its target is known."""
     loss = functional.binary_cross_entropy_with_logits(outputs["label"][:, 0], targets["label"])
     for task, weight in weights.items():
-        if not weight or task not in targets or not (known := ~targets[task].isnan()).any():
+        if not weight or task not in targets:
             continue
-        output, target = outputs[task][known], targets[task][known]
+        # Unknown targets are weighed by zero. Picking out the others would wait for the device.
+        output, target, known = outputs[task], targets[task].nan_to_num(), ~targets[task].isnan()
+        shares = known / known.sum().clamp(min=1)
         if task == "stress_type":
-            loss = loss + weight * functional.cross_entropy(output, target.long())
+            own = (shares * functional.cross_entropy(output, target.long(), reduction="none")).sum()
         else:
-            loss = loss + weight * (functional.mse_loss(output[:, 0], target) + 1e-8).sqrt()
+            own = ((shares * (output[:, 0] - target).square()).sum() + 1e-8).sqrt()
+        loss = loss + weight * own
     return loss
+
+
+class Trainer:
+    """Trains a `fast_copy` of a network. Nothing within an epoch waits for the device."""
+
+    def __init__(
+        self,
+        network: MultiTaskNetwork,
+        patients: Patients,
+        labels: np.ndarray,
+        settings: NetworkTraining,
+        rng: np.random.Generator,
+    ) -> None:
+        self.network, self.settings, self.rng = fast_copy(network), settings, rng
+        self.device = devices.device_of(network)
+        self.is_published = isinstance(network.ecg, ResidualEncoder)
+        self.feed = self.feed_of(patients)
+        self.targets = {
+            task: devices.send(values, self.device)
+            for task, values in {"label": labels, **patients.auxiliary}.items()
+        }
+        self.optimiser = torch.optim.AdamW(
+            self.network.parameters(),
+            settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            fused=self.device.type in ("cpu", "cuda"),
+        )
+        self.bfloat16, self.compiles = settings.bfloat16, settings.compile
+        if self.bfloat16 is None:
+            self.bfloat16 = self.is_published and devices.is_fast_in_bfloat16(self.device)
+        if self.compiles is None:
+            is_large = self.feed.counts.clip(max=settings.sequences_per_epoch).sum() >= (
+                _SEQUENCES_WORTH_COMPILING
+            )
+            self.compiles = self.is_published and self.device.type == "cuda" and is_large
+        self._encoder = _compiled(self.network.ecg) if self.compiles else self.network.ecg
+
+    def feed_of(self, patients: Patients) -> Feed:
+        # The compact network reads each sequence about once, so keeping them would gain nothing.
+        return Feed(patients, self.device, keep=self.is_published)
+
+    def batches(self) -> list[np.ndarray]:
+        """One epoch's pairs of patient and sequence, in batches of nearly equal size."""
+        most = self.settings.sequences_per_epoch
+        drawn = [self.rng.permutation(count)[:most] for count in self.feed.counts]
+        rows = np.repeat(np.arange(len(drawn)), [len(numbers) for numbers in drawn])
+        pairs = np.column_stack([rows, np.concatenate(drawn)])
+        count = -(-len(pairs) // self.settings.batch_size)
+        return np.array_split(self.rng.permutation(pairs), count)
+
+    def run_epoch(self, epoch: int, batches: list[np.ndarray]) -> Tensor:
+        """Take a step for each batch, and give the mean loss."""
+        self.network.train()
+        total = torch.zeros((), device=self.device)
+        for step, pairs in enumerate(batches):
+            progress = (epoch + (step + 0.5) / len(batches)) / self.settings.epochs
+            self.optimiser.param_groups[0]["lr"] = _learning_rate(self.settings, progress)
+            rows, sequences = self.feed.take(pairs)
+            if self.settings.augment:
+                sequences = _disguised(sequences, self.rng)
+            outputs = self._forward(sequences, self.feed.clinical[rows], self._encoder)
+            targets = {task: values[rows] for task, values in self.targets.items()}
+            loss = multi_task_loss(outputs, targets, self.settings.loss_weights)
+            self.optimiser.zero_grad()
+            loss.backward()
+            self.optimiser.step()
+            total = total + loss.detach()
+        return total / len(batches)
+
+    @torch.no_grad()
+    def measure_statistics(self, batches: list[np.ndarray]) -> None:
+        """Give each batch norm the mean and variance that it meets in scoring, without dropout.
+
+        Those that it gathers in training are wrong there: dropout 0.8 multiplies a variance by
+        about five, so each layer would shrink the signal. Training itself never reads them.
+        """
+        self.network.eval()
+        kinds = nn.BatchNorm1d, nn.BatchNorm2d
+        norms = [layer for layer in self.network.modules() if isinstance(layer, kinds)]
+        usual = [norm.momentum for norm in norms]
+        for count, pairs in enumerate(batches[:_BATCHES_FOR_STATISTICS], 1):
+            for norm in norms:
+                norm.train().momentum = 1 / count  # The plain mean over these batches
+            rows, sequences = self.feed.take(pairs)
+            self._forward(sequences, self.feed.clinical[rows])
+        for norm, momentum in zip(norms, usual, strict=True):
+            norm.eval().momentum = momentum
+
+    def score(self, feed: Feed) -> np.ndarray:
+        """Scores to stop by. They have the precision of training."""
+        self.network.eval()
+        return _mean_probabilities(self._forward, feed)
+
+    def _forward(
+        self, sequences: Tensor, clinical: Tensor, encoder: Callable[[Tensor], Tensor] | None = None
+    ) -> dict[str, Tensor]:
+        # The clinical variables and the heads keep full precision: bfloat16 has under three digits.
+        with torch.autocast(self.device.type, torch.bfloat16) if self.bfloat16 else nullcontext():
+            encoded = (encoder or self.network.ecg)(sequences)
+        return self.network.decide(encoded.float(), clinical)
+
+
+def _compiled(encoder: nn.Module) -> Callable[[Tensor], Tensor]:
+    """Kernels are not chosen by timing them, so that a seed gives the same weights each time."""
+    compiled = torch.compile(encoder, dynamic=False, options={"deterministic": True})
+    # On a machine without a compiler, PyTorch then warns and trains uncompiled.
+    return torch._dynamo.config.patch(suppress_errors=True)(compiled.__call__)
 
 
 def train(
@@ -122,35 +203,27 @@ def train(
 
     With validation patients, the network ends with the weights of its best epoch.
     """
-    counts = np.array([ecg.sequence_count for ecg in patients.ecgs])
-    optimiser = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay
-    )
+    trainer = Trainer(network, patients, labels, settings, rng)
+    aside = (trainer.feed_of(validation[0]), validation[1]) if validation else None
     history: list[dict[str, float]] = []
-    best, best_epoch, best_weights = -np.inf, 0, None
+    best, best_epoch = -np.inf, 0
     for epoch in range(settings.epochs):
-        network.train()
-        losses = []
-        batches = _batches(counts, settings, rng)
-        for step, batch in enumerate(batches):
-            progress = (epoch + (step + 0.5) / len(batches)) / settings.epochs
-            optimiser.param_groups[0]["lr"] = _learning_rate(settings, progress)
-            loss = _batch_loss(network, patients, labels, batch, settings, rng)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            losses.append(loss.item())
-        history.append({"epoch": epoch + 1, "loss": float(np.mean(losses))})
-        if validation is None:
+        batches = trainer.batches()
+        loss = trainer.run_epoch(epoch, batches)
+        if trainer.is_published:
+            trainer.measure_statistics(batches)
+        history.append({"epoch": epoch + 1, "loss": loss.item()})
+        if aside is None:
             continue
-        value = float(pr_auc(validation[1], score(network, validation[0])))
+        value = float(pr_auc(aside[1], trainer.score(aside[0])))
         history[-1]["validation_pr_auc"] = value
         if value > best:
-            best, best_epoch, best_weights = value, epoch, copy.deepcopy(network.state_dict())
+            best, best_epoch = value, epoch
+            copy_back(trainer.network, network)
         elif settings.patience is not None and epoch - best_epoch >= settings.patience:
             break
-    if best_weights is not None:
-        network.load_state_dict(best_weights)
+    if best == -np.inf:
+        copy_back(trainer.network, network)
     return history
 
 
@@ -159,67 +232,24 @@ def _learning_rate(settings: NetworkTraining, progress: float) -> float:
     return settings.learning_rate * float(share)
 
 
-def _batches(
-    counts: np.ndarray, settings: NetworkTraining, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """One epoch's pairs of patient and sequence, in batches of nearly equal size."""
-    pairs = np.array(
-        [
-            (row, sequence)
-            for row, count in enumerate(counts)
-            for sequence in rng.permutation(count)[: settings.sequences_per_epoch]
-        ]
-    )
-    return np.array_split(rng.permutation(pairs), -(-len(pairs) // settings.batch_size))
-
-
-def _batch_loss(
-    network: MultiTaskNetwork,
-    patients: Patients,
-    labels: np.ndarray,
-    batch: np.ndarray,
-    settings: NetworkTraining,
-    rng: np.random.Generator,
-) -> Tensor:
-    sequences = np.stack([patients.ecgs[row].sequence(sequence) for row, sequence in batch])
-    if settings.augment:
-        sequences = _disguised(sequences, rng)
-    rows = batch[:, 0]
-    targets = {
-        task: as_tensor(values[rows], network)
-        for task, values in {"label": labels, **patients.auxiliary}.items()
-    }
-    outputs = network(as_tensor(sequences, network), as_tensor(patients.clinical[rows], network))
-    return multi_task_loss(outputs, targets, settings.loss_weights)
-
-
-def _disguised(sequences: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _disguised(sequences: Tensor, rng: np.random.Generator) -> Tensor:
     """Shift and rescale a little, so that a patient is harder to recognise by their trace."""
-    gains = rng.lognormal(0, 0.1, (*sequences.shape[:2], 1)).astype(np.float32)
-    return np.roll(sequences, rng.integers(-100, 100), axis=-1) * gains
+    gains = devices.send(rng.lognormal(0, 0.1, (*sequences.shape[:2], 1)), sequences.device)
+    return sequences.roll(int(rng.integers(-100, 100)), dims=-1) * gains
 
 
 def score(network: MultiTaskNetwork, patients: Patients) -> np.ndarray:
-    """Each patient's probability: the mean over their sequences."""
+    """Each patient's probability, in full precision."""
     network.eval()
-    totals, counts = np.zeros(len(patients)), np.zeros(len(patients))
-    with torch.no_grad(), repeatable():
-        for rows, sequences in _in_order(patients):
-            outputs = network(
-                as_tensor(sequences, network), as_tensor(patients.clinical[rows], network)
-            )
-            np.add.at(totals, rows, outputs["label"][:, 0].sigmoid().cpu().numpy())
-            np.add.at(counts, rows, 1)
-    return totals / counts
+    with devices.repeatable():
+        return _mean_probabilities(network, Feed(patients, devices.device_of(network)))
 
 
-def _in_order(patients: Patients, at_least: int = 40) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Every sequence with its patient's row, a few patients at a time."""
-    rows: list[int] = []
-    pending = []
-    for row in range(len(patients)):
-        pending.append(patients.ecgs[row].sequences())
-        rows += [row] * len(pending[-1])
-        if len(rows) >= at_least or row == len(patients) - 1:
-            yield np.array(rows), np.concatenate(pending)
-            rows, pending = [], []
+@torch.no_grad()
+def _mean_probabilities(forward: Forward, feed: Feed) -> np.ndarray:
+    """The mean over each patient's sequences."""
+    each = [
+        forward(sequences, feed.clinical[rows])["label"][:, 0].sigmoid()
+        for rows, sequences in feed.in_order()
+    ]
+    return np.bincount(feed.rows, torch.cat(each).cpu().numpy()) / feed.counts
