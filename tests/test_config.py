@@ -107,7 +107,7 @@ def test_one_experiments_settings_do_not_reach_the_next():
         ("grouping.seen=[{pth:a}]", "grouping.seen.pth is not a setting. Did you mean path"),
         ("grouping.gates.margin=wide", "grouping.gates.margin must be a number"),
         ("+data.scale=2", "only apply to data=simulated"),
-        ("algorithm=[knn,cart]", "Sweep with a,b"),
+        ("algorithm=[knn,cart]", "write a,b without"),
         ("algorithm.space=3", "algorithm.space must be a group of settings"),
         ("+algorithm.max_rows=many", "algorithm.max_rows must be a whole number"),
     ],

@@ -39,7 +39,8 @@ def test_a_winner_on_noise_is_not_passed_off_as_a_result(cli):
     assert "does not rule out chance" in out.partition("\n\n")[0]
 
 
-def test_an_ablation_whose_runs_failed_gives_their_cause():
+def test_an_ablation_whose_runs_failed_gives_their_cause(cli):
     write_clinic(effect=3)
     with pytest.raises(UnpairedError, match=r"(?s)because these failed.*nu must be"):
         cbexp.ablate(*OWN, "algorithm=adaboost", "algorithm.space.nu={low:20.0,high:30.0}")
+    assert "nu must be" in cli("compare")[1]

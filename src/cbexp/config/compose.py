@@ -24,6 +24,7 @@ from cbexp.errors import ConfigError
 
 MAX_SWEEP_CELLS = 5000
 CONFIG_FLAGS = ("--config-name=", "--config-path=")
+_OWN_FILE = " For a file of your own, use grouping=custom grouping.path=FILE."
 _OWN_COLUMNS = ("grouping", "algorithm", "features", "seed")
 
 
@@ -99,10 +100,11 @@ def _combinations(overrides: list[Override]) -> list[list[str]]:
             sizes.append(len(list(counted)))
         elif override.is_sweep_override():
             raise ConfigError(
-                f"{override.input_line}: a sweep lists its values, or uses range(). {TUNING}"
+                f"{override.input_line}: give a sweep its values as a list, such as 1,2,3, or as "
+                f"range(1,4). {TUNING}"
             )
     if not 0 < math.prod(sizes) <= MAX_SWEEP_CELLS:
-        raise ConfigError(f"A sweep must have from 1 to {MAX_SWEEP_CELLS:,} cells.")
+        raise ConfigError(f"A sweep must have from 1 to {MAX_SWEEP_CELLS:,} runs.")
     (lines,) = BasicSweeper.split_arguments(list(latest.values()), max_batch_size=None)
     return [list(line) for line in dict.fromkeys(map(tuple, lines))]
 
@@ -121,9 +123,12 @@ def _explained(composer: Composer | None = None) -> Iterator[None]:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
         if composer and (path := composer.misnamed(option)):
             raise ConfigError(f"Rename {path} to {option}.yaml.") from error
+        if composer and not composer.loader.get_group_options(group):  # The value is a path.
+            group, _, option = f"{group}/{option}".partition("/")
         options = composer.loader.get_group_options(group) if composer else []
+        advice = _OWN_FILE if group in ("data", "grouping") and "." in option else ""
         raise ConfigError(
-            f"There is no {group} '{option}'. The options are {', '.join(options)}."
+            f"There is no {group} '{option}'. The options are {', '.join(options)}.{advice}"
         ) from error
     except OverrideParseException as error:
         word = error.override

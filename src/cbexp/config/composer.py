@@ -163,7 +163,7 @@ class Composer:
     def _grouping(self, config: DictConfig, changes: list[Override], choices: Choices) -> Any:
         """It says which study is meant. A user's own takes nothing from a built-in grouping."""
         if not isinstance(config.get("grouping"), DictConfig):
-            raise ConfigError("grouping must name one option of its group.")
+            raise ConfigError("grouping must name one option, such as grouping=cm.")
         grouping: Any = OmegaConf.to_container(config.grouping)
         for change in changes:
             if change.key_or_group == "grouping.study":
@@ -221,7 +221,8 @@ class Composer:
                 group in choices or "name" in values[group]
             ):
                 raise ConfigError(
-                    f"{group} must name one option of its group. Sweep with a,b, not [a,b]."
+                    f"{group} must name one option. To sweep several, write a,b without square "
+                    "brackets."
                 )
             values[group].setdefault("name", choices.get(group))
         if "experiment" in values:

@@ -29,7 +29,7 @@ def sweep_answer(table: pd.DataFrame) -> list[str]:
         lines.append(
             f"{failed} of {len(table)} runs failed." if len(table) > 1 else "The run failed."
         )
-    for name, runs in _contests(table):
+    for name, runs in _contests(table[~table["ablation"]]):
         headline, *details = _answer(runs)
         lines += [f"{name}: {headline}", *(f"  {detail}" for detail in details)]
     return lines
@@ -69,15 +69,17 @@ def _answer(runs: list[Run]) -> list[str]:
     has_rivals = _has_rivals(runs)
     run = max(runs, key=lambda run: run["selected"])
     if has_rivals and not run["selected"]:
-        return ["No model is selected. The reason is below."]
+        why = "The reason is below." if pd.notna(run["selection"]) else "The sweep is unfinished."
+        return [f"No model is selected. {why}"]
     part = HOLDOUT if pd.notna(logged(run, f"{HOLDOUT}.pr_auc")) else CV
     verb = "wins, with" if has_rivals else "has"
+    seed = f" (seed {run['seed']})" if len({each["seed"] for each in runs}) > 1 else ""
     value, chance = (logged(run, f"{part}.{name}") for name in ("pr_auc", "chance"))
     low, high = logged_interval(run, part)
     measure = "hold-out" if part == HOLDOUT else "cross-validated"
     interval = f" (95% interval {low:.2f} to {high:.2f})" if pd.notna(low) else ""
     lines = [
-        f"{run['model']} {verb} a {measure} PR-AUC of {figure(value)}{interval}.",
+        f"{run['model']}{seed} {verb} a {measure} PR-AUC of {figure(value)}{interval}.",
         f"{_best_baseline(run, part)} Chance is {figure(chance)}.".lstrip(),
     ]
     if part == HOLDOUT and pd.notna(run["paper.pr_auc"]) and pd.isna(run["paper.note"]):
@@ -119,6 +121,9 @@ def _cross_validation(runs: pd.DataFrame) -> View:
         for name, rivals in _contests(runs)
         if pd.notna(rivals[0]["selection"])
     ]
+    row_sets = runs.groupby("grouping")["rows_hash"].nunique()
+    for grouping in row_sets.index[row_sets > 1]:
+        notes.append(f"{grouping}: runs that differ in rows or labels cannot be ranked together.")
     mcc = (
         "Tuned MCC is the MCC at a threshold chosen on the inner folds."
         if is_tuned

@@ -70,7 +70,7 @@ def dated_parts(column: pd.Series, source: Path, share: float) -> tuple[pd.Serie
 
 def filled(column: pd.Series, source: Path) -> pd.Series:
     """A column that is to split the rows."""
-    cause = f"{column.name} is empty, so the row has no side of the split"
+    cause = f"{column.name} is empty, so the row belongs to neither training nor testing"
     refuse_rows(texts(column).isna(), source, cause)
     return column
 

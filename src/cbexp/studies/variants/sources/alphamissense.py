@@ -151,8 +151,9 @@ def _by_protein(
         if own["at"].nunique() < min(listed, len(genes.proteins[gene])):
             doubts.append(f"{gene} ({own['at'].nunique():,} of {len(genes.proteins[gene]):,})")
     note = (
-        f"{path.name} has another isoform, or too few rows to tell, for {listing(doubts)}. Only "
-        "so many residues are surely ours, and get scores. Its files by coordinates cover more."
+        f"{path.name} seems to have another isoform of {listing(doubts)}, or too few rows to "
+        "tell. The numbers in brackets count the residues that surely match, and only those get "
+        "scores. AlphaMissense's files by genomic coordinates cover more."
     )
     return pd.concat(scores), note if doubts else ""
 
