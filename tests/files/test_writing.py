@@ -50,8 +50,8 @@ def test_text_never_becomes_a_formula_and_negative_numbers_stay_numbers():
 
 @given(st.lists(st.text("'=+-@\t1.ea", max_size=5), min_size=1))
 def test_unescaping_undoes_escaping(cells):
-    table = pd.DataFrame({cells[0]: cells})
-    assert unescape(escape(table)).to_dict("list") == {cells[0]: cells}
+    escaped = escape(pd.Series(cells))
+    assert unescape(escaped.to_frame(escaped[0])).to_dict("list") == {cells[0]: cells}
 
 
 def test_a_failure_leaves_the_old_file():

@@ -39,7 +39,7 @@ def find_columns(
         InputError: Several columns fit a spelling and they differ.
     """
     by_key = defaultdict(list)
-    for column in table.columns.tolist():
+    for column in table.columns.tolist() if spellings else ():
         by_key[column_key(column)].append(column)
     found = {}
     for key, names in spellings.items():
@@ -54,10 +54,11 @@ def find_each(table: pd.DataFrame, names: Iterable[str], source: Path | str) -> 
     """The column of each name that has one. Names as alike as `a_b` and `ab` must be exact."""
     names = list(dict.fromkeys(names))
     alike = Counter(map(column_key, names))
-    loose = {name: [name] for name in names if name not in table and alike[column_key(name)] == 1}
-    copies = set(table.columns) - set(names)
+    has = set(table.columns.tolist())
+    loose = {name: [name] for name in names if name not in has and alike[column_key(name)] == 1}
+    copies = has - set(names)
     twice = {name: [name] for name in names if f"{name} (copy 2)" in copies}
-    exact = {name: name for name in names if name in table}
+    exact = {name: name for name in names if name in has}
     return exact | find_columns(table, loose | twice, source)
 
 

@@ -16,7 +16,8 @@ from cbexp.files.records import HEAD_ROWS, Record
 from cbexp.files.text import format_of, read_lines
 
 _SEPARATORS = "\t,;|"
-_QUOTED = r'(?<![^\s,;|"])"[^"]*"'
+_QUOTED = r'"(?<![^\s,;|"]")[^"]*"'
+"""It begins with the quotation mark, so that the search can skip to one."""
 _END = "\0"
 """Follows the last line. Inside a cell, it shows that a quote swallowed the rest of the file."""
 
@@ -42,7 +43,7 @@ def _separator(head: list[str]) -> str | None:
     if head and re.fullmatch(r'"[^"]*"( "[^"]*")+\s*', head[0]):  # As R's `write.table` has it.
         return " "
     unquoted = re.sub(_QUOTED, "x", "".join(line for line in head if line[:2] != "##"))
-    lines = [line for line in re.split("[\r\n]", unquoted) if line.strip()]
+    lines = [line for line in unquoted.replace("\r", "\n").split("\n") if line.strip()]
 
     def evenness(separator: str) -> tuple[bool, int]:
         counts = Counter(line.count(separator) for line in lines)

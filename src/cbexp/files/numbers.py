@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cbexp.errors import InputError
 from cbexp.files.columns import texts
+from cbexp.files.stacking import TEXT, in_each_column, stacked, unstacked
 
 DECIMAL_MARK = "decimal_mark"
 """The key in a table's `attrs` for how its file writes a half."""
@@ -64,38 +68,67 @@ def numbers(column: pd.Series, source: Path | str) -> pd.Series:
 
 def parse_numbers(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The numbers, and the fault of each row that holds something else."""
-    values = _plain_numbers(column)
-    if values is not None and not np.isinf(values).any():
-        return values, pd.Series(index=column.index[:0], dtype="str")
-    text = _without_spaces(texts(column).str.replace("−", "-"))
-    text, unclear = _with_decimal_points(text, mark_of(column))
-    values = _cast(text.where(text.str.fullmatch(_NUMBER) & ~unclear))
-    faulty = text.notna() & ~np.isfinite(values)
-    cause = unclear[faulty].map({True: _UNCLEAR, False: "is not a finite number"}).astype("str")
-    shown = column[faulty].astype("str").str.slice(0, 40)
-    return values.mask(faulty), f"{column.name} '" + shown + "' " + cause
+    values, faults, _ = parse_columns([column], mark_of(column))
+    return pd.Series(values[0], column.index, name=column.name), faults
 
 
-def _plain_numbers(column: pd.Series) -> pd.Series | None:
-    """The quick way, for a column that holds nothing but ordinary numbers and gaps."""
-    if column.dtype.kind in "biuf":
-        return column.astype("float64")
-    text = texts(column)
-    mark = mark_of(column)
+class Parsed(NamedTuple):
+    """Columns of one table as numbers.
+
+    Attributes:
+        values: An array for each column.
+        faults: Of each cell that holds something else, by its row, one column after another.
+        owners: The place of each fault's column.
+    """
+
+    values: np.ndarray
+    faults: pd.Series
+    owners: np.ndarray
+
+
+def parse_columns(columns: Sequence[pd.Series], mark: str) -> Parsed:
+    """As `parse_numbers` reads each of them, but in a time that goes by the number of cells."""
+    index = columns[0].index if columns else pd.RangeIndex(0)
+    values = _plain_numbers(columns, len(index), mark)
+    odd = np.flatnonzero(np.isinf(values).any(axis=1))
+    if not len(odd):
+        return Parsed(values, pd.Series(index=index[:0], dtype=TEXT), odd)
+    cells = stacked(columns[place] for place in odd)
+    text = _without_spaces(texts(cells).str.replace("−", "-"))
+    text, unclear = _with_decimal_points(text, len(odd), mark)
+    read = text.where(text.str.fullmatch(_NUMBER) & ~unclear).astype("float64[pyarrow]")
+    read = read.astype("float64")
+    faulty = text.notna() & ~np.isfinite(read)
+    values[odd] = read.mask(faulty).to_numpy().reshape(len(odd), -1)
+    owners, rows = np.divmod(np.flatnonzero(faulty), len(index))
+    names = pd.array([f"{columns[place].name} '" for place in odd], TEXT).take(owners)
+    cause = pd.array(["is not a finite number", _UNCLEAR], TEXT).take(unclear[faulty].astype(int))
+    faults = names + cells[faulty].str.slice(0, 40) + "' " + cause
+    return Parsed(values, faults.set_axis(index[rows]), odd[owners])
+
+
+def _plain_numbers(columns: Sequence[pd.Series], height: int, mark: str) -> np.ndarray:
+    """The quick way, for columns of nothing but ordinary numbers and gaps. Others are infinite."""
+    values, written = np.full((len(columns), height), np.inf), []
+    for place, column in enumerate(columns):
+        if column.dtype.kind in "biuf":
+            values[place] = column.to_numpy(np.float64, na_value=np.nan)
+        else:
+            written.append(place)
+    if not written:
+        return values
+    text = texts(stacked(columns[place] for place in written))
+    doubtful = np.zeros(len(text), bool)
     if mark == COMMA:
-        if text.str.contains(".", regex=False).any():
-            return None
-        text = text.str.replace(",", ".")
-    elif mark in _IN_DOUBT and text.str.fullmatch(_TWOFOLD % "[.]").any():
-        return None
-    try:
-        return _cast(text)
-    except ValueError:
-        return None
-
-
-def _cast(text: pd.Series) -> pd.Series:
-    return text.astype("float64[pyarrow]").astype("float64")
+        doubtful, text = text.str.contains(".", regex=False), text.str.replace(",", ".")
+    elif mark in _IN_DOUBT:
+        doubtful = text.str.fullmatch(_TWOFOLD % "[.]")
+    are_doubtful = in_each_column(doubtful, len(written))
+    for at, cells in enumerate(unstacked(text, len(written))):
+        if not are_doubtful[at]:
+            with suppress(pa.ArrowInvalid):
+                values[written[at]] = cells.cast(pa.float64()).to_numpy()
+    return values
 
 
 def _without_spaces(text: pd.Series) -> pd.Series:
@@ -103,43 +136,55 @@ def _without_spaces(text: pd.Series) -> pd.Series:
     return text.mask(spaced, text.str.replace(_SPACES, "", regex=True)) if spaced.any() else text
 
 
-def _with_decimal_points(text: pd.Series, mark: str) -> tuple[pd.Series, pd.Series]:
-    """The text with a decimal point and no thousands, and the cells that could be read two ways."""
-    comma, point = _Uses(text, ",", "."), _Uses(text, ".", ",")
-    for_comma = comma.in_fraction or mark == COMMA
-    for_point = point.in_fraction or comma.grouping.any()
+def _with_decimal_points(text: pd.Series, width: int, mark: str) -> tuple[pd.Series, np.ndarray]:
+    """The text with a decimal point and no thousands, and the cells that could be read two ways.
+
+    `text` is `width` stacked columns. Each is judged by its own cells and by the file's `mark`.
+    """
+    comma, point = _Uses(text, width, ",", "."), _Uses(text, width, ".", ",")
+    for_comma = comma.in_fraction | (mark == COMMA)
+    for_point = point.in_fraction | comma.groups
     # A spreadsheet that is set to decimal commas makes 1.234.567 of 1.234567.
     unclear = point.grouping & ~comma.present & point.in_fraction
     unclear |= comma.grouping & comma.in_fraction
-    if for_comma == for_point or (mark in _IN_DOUBT and not (for_comma or comma.grouping.any())):
-        unclear |= comma.twofold
-    by_points = point.grouping
-    if point.grouping.any() and for_comma and not for_point:
-        by_points = by_points | point.twofold
-    elif comma.in_fraction or point.grouping.any():
-        unclear |= point.twofold
-    elif not for_point and mark != POINT:
+    is_open = (for_comma == for_point) | ((mark in _IN_DOUBT) & ~for_comma & ~comma.groups)
+    unclear |= comma.twofold & is_open
+    points_group = point.groups & for_comma & ~for_point
+    points_are_open = comma.in_fraction | point.groups
+    if mark != POINT:
         # Whole numbers beside 1.234 are what a column of thousands looks like.
-        has_whole = text.str.fullmatch("[+-]?[0-9]+").any()
-        unclear |= point.twofold & (for_comma or mark == _LIKELY_COMMA or has_whole)
+        has_whole = _in_its_column(_matches(text, "[+-]?[0-9]+"), width)
+        points_are_open |= ~for_point & (for_comma | has_whole | (mark == _LIKELY_COMMA))
+    unclear |= point.twofold & points_are_open & ~points_group
+    by_points = point.grouping | (point.twofold & points_group)
     by_commas = comma.grouping | (comma.twofold & for_point)
     text = text.mask(by_points, text.str.replace(".", ""))
     return text.str.replace(",", ".").mask(by_commas, text.str.replace(",", "")), unclear
 
 
 class _Uses:
-    """What a column's cells use one mark for.
+    """What stacked columns use one mark for. Each attribute has a flag for each cell.
 
     Attributes:
-        twofold: The cells like `1,234`.
-        grouping: The cells in which it can only separate thousands, like `1,234,567` or `1,234.5`.
-        in_fraction: Whether any cell has it where only a decimal mark can stand.
+        twofold: It is like `1,234`.
+        grouping: In it the mark can only separate thousands, as in `1,234,567` or `1,234.5`.
+        groups: Its column has such a cell.
+        in_fraction: A cell of its column has the mark where only a decimal mark can stand.
     """
 
-    def __init__(self, text: pd.Series, mark: str, other: str) -> None:
-        self.present = text.str.contains(mark, regex=False)
+    def __init__(self, text: pd.Series, width: int, mark: str, other: str) -> None:
+        self.present = text.str.contains(mark, regex=False).to_numpy()
         mark, other = re.escape(mark), re.escape(other)
-        self.twofold = text.str.fullmatch(_TWOFOLD % mark)
-        self.grouping = text.str.fullmatch(rf"{_GROUPED % mark}(?:{other}[0-9]*)?") & ~self.twofold
+        self.twofold = _matches(text, _TWOFOLD % mark)
+        self.grouping = _matches(text, rf"{_GROUPED % mark}(?:{other}[0-9]*)?") & ~self.twofold
+        self.groups = _in_its_column(self.grouping, width)
         fraction = rf"(?:[+-]?[0-9]*|{_GROUPED % other}){mark}[0-9]+(?:[eE][+-]?[0-9]+)?"
-        self.in_fraction = bool((text.str.fullmatch(fraction) & ~self.twofold).any())
+        self.in_fraction = _in_its_column(_matches(text, fraction) & ~self.twofold, width)
+
+
+def _matches(text: pd.Series, pattern: str) -> np.ndarray:
+    return text.str.fullmatch(pattern).to_numpy()
+
+
+def _in_its_column(holds: np.ndarray, width: int) -> np.ndarray:
+    return in_each_column(holds, width).repeat(len(holds) // width)

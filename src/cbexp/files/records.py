@@ -45,7 +45,11 @@ def find_header(head: Sequence[Record], expected: Collection[str], path: Path) -
         raise InputError(f"{path} is empty.")
     usual = median(widths.values())
     wide = [position for position, width in widths.items() if 2 * width > usual]
-    named = {at: count_expected(head[at].cells, expected) for at in wide[:TITLE_ROWS]}
+    named = {}
+    for at in wide[:TITLE_ROWS] if expected else ():
+        named[at] = count_expected(head[at].cells, expected)
+        if named[at] == len(expected):
+            break
     if any(named.values()):
         return max(named, key=named.__getitem__)
 

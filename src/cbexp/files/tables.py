@@ -31,6 +31,7 @@ from cbexp.files.records import (
     unique_names,
     with_row_names,
 )
+from cbexp.files.stacking import TEXT, arrow_text
 from cbexp.files.text import format_of
 from cbexp.files.workbooks import workbook_records
 
@@ -38,7 +39,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
 _OTHER_SHEETS = (".xls", ".xlsb", ".ods", ".numbers")
 # Work on a chunk is paid by the column, so a wide table must not come a few rows at a time.
-_LEAST_ROWS = 250
+_LEAST_ROWS, _MOST_CELLS = 1000, 5_000_000
 
 
 def is_text(path: Path) -> bool:
@@ -109,7 +110,8 @@ def _chunks(
     names = column_names(header, below, path)
     mark = decimal_mark((cell for _, cells in below for cell in cells), separator)
     full = (_fitted(record, len(names), path) for record in chain(below, records))
-    for batch in limits.batches(full, size_of, _LEAST_ROWS * len(names) * limits.CELL_BYTES):
+    cells_at_once = min(_LEAST_ROWS * len(names), _MOST_CELLS)
+    for batch in limits.batches(full, size_of, cells_at_once * limits.CELL_BYTES):
         chunk = _frame(batch, names)
         chunk.attrs[DECIMAL_MARK] = mark
         yield chunk
@@ -133,7 +135,7 @@ def _frame(batch: list[Record], names: list[str]) -> pd.DataFrame:
     if not cells.str.isascii().all():
         cells = cells.str.replace(INVISIBLE, "", regex=True)
     cells = cells.str.strip()
-    values = cells.mask(cells == "").array
-    starts = np.arange(len(batch)) * len(names)
-    columns = {name: values.take(starts + place) for place, name in enumerate(names)}
-    return pd.DataFrame(columns, index=np.array([number for number, _ in batch], dtype=np.int64))
+    values, starts = arrow_text(cells.mask(cells == "")), np.arange(len(batch)) * len(names)
+    columns = {name: pd.array(values.take(starts + at), TEXT) for at, name in enumerate(names)}
+    numbers = np.array([number for number, _ in batch], dtype=np.int64)
+    return pd.DataFrame(columns, numbers, copy=False)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from cbexp.errors import ConfigError
 from cbexp.files.atomic import atomic_path, scratch_folder
-from cbexp.files.formulas import escape
+from cbexp.files.csv_lines import write_delimited
 from cbexp.files.text import format_of, is_gzipped
 
 
@@ -59,17 +59,6 @@ def _check_target(path: Path, inputs: Iterable[Path]) -> None:
         raise ConfigError(f"Cannot write {path}: it is a folder.")
     if target.exists() and any(Path(each).exists() and target.samefile(each) for each in inputs):
         raise ConfigError(f"{path} is an input. Name another file for the output.")
-
-
-def write_delimited(
-    table: pd.DataFrame, file: TextIO, separator: str = ",", *, header: bool = True
-) -> None:
-    # Only the characters of the line end get a cell quoted, and a bare return would split a row.
-    table = escape(table)
-    for position, dtype in enumerate(table.dtypes):
-        if dtype == "str" and (text := table.iloc[:, position]).str.contains("\r").any():
-            table.isetitem(position, text.str.replace(r"\r\n?", "\n", regex=True))
-    table.to_csv(file, sep=separator, index=False, header=header, lineterminator="\n")
 
 
 def _open_text(path: Path) -> TextIO:

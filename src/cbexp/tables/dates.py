@@ -37,6 +37,8 @@ _MOST = 0.9
 
 def is_date(column: pd.Series) -> bool:
     """Whether it holds `2020-01-31`, `20200131` or, under a date's name, a count of days."""
+    if column.dtype.kind == "f" and not (column.to_numpy() >= _FIRST_SERIAL).any():
+        return False
     filled = column.dropna().head(_SAMPLED)
     if column.dtype.kind != "f":
         return bool(filled.str.fullmatch(WRITTEN_DATE).mean() > 0.5)

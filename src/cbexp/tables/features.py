@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pandas.api.extensions import ExtensionArray
 
 from cbexp.errors import InputError
 from cbexp.files import limits
-from cbexp.files.columns import ALSO_LEVELS, texts
-from cbexp.files.numbers import parse_numbers
+from cbexp.files.columns import ALSO_LEVELS, MISSING, texts
+from cbexp.files.numbers import mark_of, parse_columns
+from cbexp.files.stacking import CELLS_AT_ONCE, TEXT, arrow_text, in_each_column, stacked
 from cbexp.model.scaling import Standardiser
 from cbexp.tables.dates import WRITTEN_DATE, is_date
 from cbexp.tables.identifiers import find_identifiers, is_named_identifier
@@ -81,8 +84,8 @@ class TableFeatures(Standardiser):
     def matrix(self, rows: pd.DataFrame) -> np.ndarray:
         indicators: dict[str, np.ndarray] = {}
         for column, levels in levels_by_column(self.categorical, self.features).items():
-            values = categories(rows[column], levels).array
-            indicators |= {f"{column}={level}": values == level for level in levels}
+            cells = Spellings.of(rows[column], levels)
+            indicators |= {f"{column}={level}": cells.are([level]) for level in levels}
         if indicators:
             rows = pd.concat([rows, pd.DataFrame(indicators, rows.index)], axis=1)
         return super().matrix(rows)
@@ -99,16 +102,35 @@ class TableFeatures(Standardiser):
 
 def categories(column: pd.Series, levels: Collection[str] | None = None) -> pd.Series:
     """Each cell's level. One that is among a model's `levels` is spelled as it is there."""
-    marks = [mark for mark in ALSO_LEVELS if levels is None or mark in levels]
-    levels = levels or ()
-    known = {_as_level(level.casefold()): level for level in levels}
-    places, spellings = pd.factorize(texts(column, keep=marks))
-    named = [
-        text if text in levels else known.get(_as_level(text), _as_level(text))
-        for text in map(str.casefold, spellings.tolist())
-    ]
-    cells = pd.array(named, dtype="str").take(places, allow_fill=True)
-    return pd.Series(cells, column.index, name=column.name)
+    return pd.Series(Spellings.of(column, levels).cells(), column.index, name=column.name)
+
+
+class Spellings(NamedTuple):
+    """The level of each of a column's distinct texts, and each cell's place among those."""
+
+    levels: list[str | None]
+    places: np.ndarray
+
+    @classmethod
+    def of(cls, column: pd.Series, levels: Collection[str] | None) -> Spellings:
+        marks = [mark for mark in ALSO_LEVELS if levels is None or mark in levels]
+        missing, levels = set(MISSING) - set(marks), levels or ()
+        known = {_as_level(level.casefold()): level for level in levels}
+
+        def level(cell: str | None) -> str | None:
+            if cell is None or cell.strip().lower() in missing:
+                return None
+            text = cell.strip().casefold()
+            return text if text in levels else known.get(_as_level(text), _as_level(text))
+
+        distinct = arrow_text(column).combine_chunks().dictionary_encode("encode")
+        return cls(list(map(level, distinct.dictionary.to_pylist())), distinct.indices.to_numpy())
+
+    def cells(self) -> ExtensionArray:
+        return pd.array(pa.array(self.levels, pa.large_string()).take(self.places), TEXT)
+
+    def are(self, wanted: Collection[str | None]) -> np.ndarray:
+        return np.array([level in wanted for level in self.levels], bool)[self.places]
 
 
 def _as_level(text: str) -> str:
@@ -149,12 +171,13 @@ def read_columns(table: pd.DataFrame, roles: Roles, path: Path) -> Columns:
     included = set(roles.included)
     unscored = set(filter(roles.is_description, roles.candidates))
     unscored -= included
+    scored = [name for name in roles.candidates if name not in unscored]
+    read = _as_numbers(table, [*scored, *roles.ignored])
     typed = {
-        name: _checked(table[name], path, allow_units=roles.annotated or name in included)
-        for name in roles.candidates
-        if name not in unscored
+        name: _checked(read[name], path, allow_units=roles.annotated or name in included)
+        for name in scored
     }
-    ignored = {name: _typed(table[name])[0] for name in roles.ignored}
+    ignored = {name: _typed(read[name])[0] for name in roles.ignored}
     free = {name: column for name, column in typed.items() if name not in included}
     doubtful = pd.DataFrame(free | ignored, table.index)
     given = dict.fromkeys(roles.single[role] for role in ("id", "group") if role in roles.single)
@@ -208,8 +231,42 @@ def _refuse_units(column: pd.Series, path: Path) -> None:
         )
 
 
-def _checked(cells: pd.Series, path: Path, allow_units: bool) -> pd.Series:
-    column, fault = _typed(cells)
+class _Read(NamedTuple):
+    """A column as it is given, and as `parse_numbers` reads it. Words alone have no `values`."""
+
+    cells: pd.Series
+    values: pd.Series | None = None
+    faults: pd.Series | None = None
+
+
+def _as_numbers(table: pd.DataFrame, names: Sequence[str]) -> dict[str, _Read]:
+    read = {name: _Read(table[name]) for name in names}
+    step = CELLS_AT_ONCE // (len(table) + 1) + 1
+    for start in range(0, len(names), step):
+        columns = [read[name].cells for name in names[start : start + step]]
+        columns = [
+            c for c, is_words in zip(columns, _are_words(columns), strict=True) if not is_words
+        ]
+        values, faults, owners = parse_columns(columns, mark_of(table))
+        by_owner = dict(iter(faults.groupby(owners)))
+        for at, cells in enumerate(columns):
+            numbers = pd.Series(values[at], table.index, name=cells.name)
+            read[str(cells.name)] = _Read(cells, numbers, by_owner.get(at))
+    return read
+
+
+def _are_words(columns: Sequence[pd.Series]) -> list[bool]:
+    """A CSV spells booleans out, and every format must give the same features."""
+    written = [column for column in columns if column.dtype == TEXT]
+    have_digits = iter(in_each_column(stacked(written).str.contains("[0-9]"), len(written)))
+    return [
+        not next(have_digits) if column.dtype == TEXT else pd.api.types.is_bool_dtype(column)
+        for column in columns
+    ]
+
+
+def _checked(read: _Read, path: Path, allow_units: bool) -> pd.Series:
+    cells, (column, fault) = read.cells, _typed(read)
     if is_named_identifier(cells.name):
         return column
     if fault:
@@ -221,13 +278,12 @@ def _checked(cells: pd.Series, path: Path, allow_units: bool) -> pd.Series:
     return column
 
 
-def _typed(column: pd.Series) -> tuple[pd.Series, str | None]:
+def _typed(read: _Read) -> tuple[pd.Series, str | None]:
     """The column as floats or levels. If it is meant as numbers but is not, also its fault."""
-    # A CSV spells booleans out, and every format must give the same features.
-    if pd.api.types.is_bool_dtype(column) or _has_no_digit(column):
+    column, values, faults = read
+    if values is None:
         return categories(column), None
-    values, faults = parse_numbers(column)
-    if faults.empty:
+    if faults is None:
         return categories(column) if _has_grade_none(column, values) else values, None
     levels, words = categories(column), texts(column).dropna()
     are_bands = words[faults.index].str.fullmatch(_BAND).all()
@@ -239,14 +295,11 @@ def _typed(column: pd.Series) -> tuple[pd.Series, str | None]:
 
 def _has_grade_none(column: pd.Series, values: pd.Series) -> bool:
     """As in None, 1, 2, 3. Beside a 0, or among measurements, None is a missing value."""
-    gaps = values.isna()
-    if not gaps.any() or not values[~gaps].isin(range(1, _MOST_GRADES + 1)).all():
+    numbers = values.to_numpy()
+    gaps = np.isnan(numbers)
+    if not gaps.any() or not np.isin(numbers[~gaps], range(1, _MOST_GRADES + 1)).all():
         return False
     return bool((categories(column[gaps]) == "none").any())
-
-
-def _has_no_digit(column: pd.Series) -> bool:
-    return column.dtype == "str" and not column.str.contains("[0-9]").any()
 
 
 def _is_category(column: pd.Series) -> bool:

@@ -54,13 +54,14 @@ def is_named_identifier(name: object) -> bool:
 
 def is_identifier(column: pd.Series) -> bool:
     """Whether a column of floats or text names its rows, going by that column alone."""
-    words, filled = _words(column.name), column.dropna()
-    distinct = filled.nunique()
     if names_people(column.name):
-        return distinct >= _FEWEST_PATIENTS
-    if _is_code(filled) and (_OF_ANYTHING.fullmatch(words) or _OF_ROW.fullmatch(words)):
+        return column.nunique() >= _FEWEST_PATIENTS
+    if not _is_code(column):
+        return False
+    words, filled = _words(column.name), column.dropna()
+    if _OF_ANYTHING.fullmatch(words) or _OF_ROW.fullmatch(words):
         # A site_id with a few levels is a feature.
-        return distinct > min(_FEWEST_VALUES, len(filled) / 2)
+        return filled.nunique() > min(_FEWEST_VALUES, len(filled) / 2)
     if not _could_name_rows(filled):
         return False
     counts = filled.value_counts()
@@ -87,7 +88,7 @@ def find_identifiers(columns: pd.DataFrame, given: pd.DataFrame) -> list[str]:
     doubtful = {
         str(name): (_is_spread_like_codes(column.dropna()), values)
         for name, column in rest.items()
-        if _could_name_rows(column.dropna()) and (values := _values_if_repeated(column)) > finest
+        if _could_name_rows(column) and (values := _values_if_repeated(column)) > finest
     }
     if not doubtful:
         return _in_order(found, columns)
@@ -131,13 +132,16 @@ def _words(name: object) -> str:
     return " ".join(re.findall(r"[^\W_]+|%", spaced.casefold()))
 
 
-def _is_code(filled: pd.Series) -> bool:
-    return filled.dtype.kind != "f" or bool((filled % 1 == 0).all())
+def _is_code(column: pd.Series) -> bool:
+    return column.dtype.kind != "f" or not (column.to_numpy() % 1 > 0).any()
 
 
-def _could_name_rows(filled: pd.Series) -> bool:
-    if not _is_code(filled) or _MEASURE.search(_words(filled.name)):
+def _could_name_rows(column: pd.Series) -> bool:
+    if not _is_code(column) or _MEASURE.search(_words(column.name)):
         return False
+    if len(column.unique()) <= _FEWEST_VALUES:
+        return False
+    filled = column.dropna()
     counts = filled.value_counts()
     if len(counts) <= _FEWEST_VALUES or counts.max() > _LARGEST_SHARE * len(filled):
         return False

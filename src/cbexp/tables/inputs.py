@@ -12,10 +12,10 @@ import pandas as pd
 from cbexp.dataset import Batch, Request
 from cbexp.errors import ConfigError, InputError
 from cbexp.files.columns import IN_MEMORY, codes, find_column, find_each, listing, texts
-from cbexp.files.numbers import parse_numbers
+from cbexp.files.numbers import mark_of, parse_columns
 from cbexp.files.tables import read_chunks
 from cbexp.tables.accounting import Faults, first_faults
-from cbexp.tables.features import RENAMED, TableFeatures, categories, levels_by_column
+from cbexp.tables.features import RENAMED, Spellings, TableFeatures, levels_by_column
 from cbexp.tables.ranges import NO_RANGES, Guard
 from cbexp.tables.roles import NOT_ANNOTATED
 
@@ -54,9 +54,9 @@ def read_inputs(request: Request, id_name: str = "id") -> Iterator[Batch]:
         values = _read_values(given, columns, request)
         if units is None:
             whole, count = values, len(given)
-            doubtful = guard.doubtful_columns(values.rows, values.is_empty)
+            doubtful = guard.doubtful_columns(values.rows, values.is_empty) if is_long else []
             # A pipe can be read only once, so its first piece must speak for it.
-            if doubtful and is_long and isinstance(source, Path) and source.is_file():
+            if doubtful and isinstance(source, Path) and source.is_file():
                 again = read_chunks(source, expect=wanted.values())
                 whole, count = _survey(again, {c: columns[c] for c in doubtful}, request)
             units = guard.check_columns(whole.rows, whole.is_empty, count, place)
@@ -104,28 +104,37 @@ def _survey(
 
 
 def _read_values(table: pd.DataFrame, columns: dict[str, str], request: Request) -> _Values:
-    values, faults = {}, []
-    if NOT_ANNOTATED in table:
-        faults.append(Faults("not annotated", texts(table[NOT_ANNOTATED]).dropna()))
-    features = list(dict.fromkeys([*request.features, *request.own_features]))
-    levels, is_empty = levels_by_column(columns, features), {}
-    numeric = {*features, *(name for name in columns if name not in levels)}
-    for name, column in columns.items():
-        if name in request.places:
-            values[name], fault = texts(table[column]), pd.Series()
-        elif name in numeric:
-            values[name], fault = parse_numbers(table[column])
-        else:
-            known = levels[name]
-            values[name] = categories(table[column], known)
-            strange = values[name][~values[name].isin(known)].dropna()
-            fault = f"{column} '" + strange.str.slice(0, 40) + f"' is none of {listing(known, 20)}"
-        if len(fault):
-            faults.append(
-                Faults("unreadable number" if name in numeric else "unknown category", fault)
-            )
-        is_empty[name] = fault.empty and values[name].isna().all()
-    return _Values(pd.DataFrame(values), faults, pd.Series(is_empty, dtype=bool))
+    features = dict.fromkeys([*request.features, *request.own_features])
+    levels = levels_by_column(columns, features)
+    wanted = set(columns.values())
+    given = {heading: column for heading, column in table.items() if heading in wanted}
+    cells = {name: given[heading] for name, heading in columns.items()}
+    words = {name: texts(cells.pop(name)).array for name in request.places if name in cells}
+    numeric = [name for name in cells if name in features or name not in levels]
+    values, unread, owners = parse_columns([cells.pop(name) for name in numeric], mark_of(table))
+    # A row gets the fault of its first faulty column.
+    order = {name: place for place, name in enumerate(columns)}
+    faults = [_placed("unreadable number", unread, [order[numeric[at]] for at in owners])]
+    for name, column in cells.items():
+        known, spellings = levels[name], Spellings.of(column, levels[name])
+        words[name] = spellings.cells()
+        if (is_strange := ~spellings.are({None, *known})).any():
+            shown = pd.Series(words[name], table.index)[is_strange].str.slice(0, 40)
+            fault = f"{column.name} '" + shown + f"' is none of {listing(known, 20)}"
+            faults.append(_placed("unknown category", fault, order[name]))
+    numbers = pd.DataFrame(values.T, table.index, numeric) if numeric else None
+    rows = pd.concat([numbers, pd.DataFrame(words, table.index)], axis=1)[list(columns)]
+    every = pd.concat(faults).sort_values("column", kind="stable")
+    is_empty = ~rows.notna().to_numpy().any(axis=0)
+    is_empty[every["column"].to_numpy(int)] = False
+    first = every[~every.index.duplicated()].groupby("kind")["reason"]
+    notes = texts(table[NOT_ANNOTATED]).dropna() if NOT_ANNOTATED in table else pd.Series()
+    found = [Faults("not annotated", notes), *(Faults(*kind) for kind in first)]
+    return _Values(rows, found, pd.Series(is_empty, list(columns)))
+
+
+def _placed(kind: str, reasons: pd.Series, column: int | list[int]) -> pd.DataFrame:
+    return reasons.to_frame("reason").assign(kind=kind, column=column)
 
 
 def _judged(
@@ -133,7 +142,7 @@ def _judged(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The model's inputs for the sound rows, and the first fault of each other one."""
     rows = values.rows
-    is_blank = rows.drop(columns=list(places), errors="ignore").isna().all(axis=1)
+    is_blank = rows.drop(columns=list(places), errors="ignore").isna().to_numpy().all(axis=1)
     empty = Faults.plain(NO_VALUES, rows.index[is_blank])
     faults = first_faults([*values.faults, *guard.row_faults(rows, units), empty])
-    return rows.drop(index=faults.index), faults
+    return rows.drop(index=faults.index) if len(faults) else rows, faults

@@ -67,23 +67,25 @@ class ColumnRange(NamedTuple):
             return -self.median, highest
         return self.low / max(5, (self.median / self.first) ** 2), highest
 
-    def refuses(self, values: pd.Series) -> pd.Series:
+    def refuses(self, values: np.ndarray) -> np.ndarray:
         lowest, highest = self.limits()
         return (values < lowest) | (values > highest) | self.is_code(values)
 
-    def is_code(self, values: pd.Series) -> pd.Series:
+    def is_code(self, values: np.ndarray) -> np.ndarray:
         """Whether each value is the kind that stands for "not measured", such as -9 or 999."""
         margin = (self.high - self.low) / 4
         is_outside = (values < self.low - margin) | (values > self.high + margin)
-        is_negative = (self.low >= 0) & (values < 0) & (values % 1 == 0)
-        return is_negative | (is_outside & values.abs().isin(_CODES))
+        is_negative = (self.low >= 0) & (values < 0) & (values == np.floor(values))
+        return is_negative | (is_outside & np.isin(np.abs(values), _CODES))
 
-    def other_units(self, values: pd.Series) -> str | None:
+    def other_units(self, values: np.ndarray) -> str | None:
         """The evidence, if a whole column is plainly in other units."""
-        sizes = values[(values > 0) & ~self.is_code(values)]
-        if len(sizes) < _FEWEST_JUDGED or self.is_flag or not self.low >= 0:
+        if self.is_flag or not self.low >= 0:
             return None
-        median = sizes.median()
+        sizes = values[(values > 0) & ~self.is_code(values)]
+        if len(sizes) < _FEWEST_JUDGED:
+            return None
+        median = np.median(sizes)
         is_higher = median > self.median
         edge = self.last if is_higher else self.first
         beyond = sizes > edge if is_higher else sizes < edge
@@ -91,7 +93,7 @@ class ColumnRange(NamedTuple):
         if beyond.mean() < _MOST or ratio < np.clip(reach**2, 2, 100):
             return None
         # Sicker patients shift a column too, but seldom tenfold and seldom with its shape intact.
-        spread = np.log(sizes.quantile(0.75) / sizes.quantile(0.25))
+        spread = np.log(np.quantile(sizes, 0.75) / np.quantile(sizes, 0.25))
         has_shape = len(sizes) >= 2 * _FEWEST_JUDGED and 2 / 3 < spread / (self.spread or 1) < 1.5
         if not (has_shape or ratio >= 10):
             return None
@@ -157,32 +159,44 @@ class Guard:
     def _ranges(self, rows: pd.DataFrame) -> Iterator[tuple[str, ColumnRange]]:
         return ((name, ColumnRange(*own)) for name, own in self.stored.items() if name in rows)
 
-    def _measured(self, rows: pd.DataFrame) -> Iterator[tuple[str, ColumnRange, pd.Series]]:
-        for name, known in self._ranges(rows):
-            if known.high > known.low:
-                yield name, known, pd.to_numeric(rows[name], errors="coerce").astype("float64")
+    def _measured(self, rows: pd.DataFrame) -> _Measured:
+        ranges = {name: known for name, known in self._ranges(rows) if known.high > known.low}
+        table = rows[list(ranges)]
+        for name in table.select_dtypes(exclude=["number", "bool"]):
+            table[name] = pd.to_numeric(table[name], errors="coerce")
+        values = table.to_numpy(np.float64, na_value=np.nan).T
+        return _Measured(list(ranges), list(ranges.values()), values)
 
     def row_faults(self, rows: pd.DataFrame, units: Mapping[str, str]) -> list[Faults]:
-        """Why rows get no score. `units` has the evidence for columns that are in other units."""
-        whole, single = [], []
-        for name, known, values in self._measured(rows):
-            if name in units:
-                evidence = pd.Series(f"{name} {units[name]}", rows.index[values.notna()])
-                whole.append(Faults.detailed(OTHER_UNITS, evidence))
-            elif (refused := known.refuses(values)).any():
-                shown = values[refused].astype("str").str.removesuffix(".0")
-                single.append(
-                    Faults.detailed(IMPLAUSIBLE, f"{name} is " + shown + f", and {known}")
-                )
-        return [*whole, *single]
+        """Why rows get no score, by the first column that shows it.
+
+        `units` has the evidence for columns that are in other units.
+        """
+        measured = names, ranges, values = self._measured(rows)
+        in_units = np.array([name in units for name in names], bool)[:, None]
+        refused = measured.outside() & ~in_units
+        for column in np.flatnonzero(refused.any(axis=1)):
+            refused[column] = ranges[column].refuses(values[column])
+        whole = {
+            row: f"{names[column]} {units[names[column]]}"
+            for column, row in _first_in_each_row(in_units & ~np.isnan(values))
+        }
+        single = {
+            row: f"{names[column]} is {_shown(values.item(column, row))}, and {ranges[column]}"
+            for column, row in _first_in_each_row(refused)
+        }
+        return [
+            Faults.detailed(kind, pd.Series(list(details.values()), rows.index[list(details)]))
+            for kind, details in ((OTHER_UNITS, whole), (IMPLAUSIBLE, single))
+            if details
+        ]
 
     def notes(self, rows: pd.DataFrame) -> pd.Series:
         """Of values that may be real or in other units, and where the model has seen no case."""
-        notes = [pd.Series(dtype="str")]
-        for name, known, values in self._measured(rows):
-            outside = values.index[(values < known.low) | (values > known.high)]
-            notes.append(pd.Series(f"check {name}: {known}", outside, "str"))
-        return pd.concat(notes)
+        measured = names, ranges, _ = self._measured(rows)
+        notes = [f"check {name}: {known}" for name, known in zip(names, ranges, strict=True)]
+        columns, outside = np.nonzero(measured.outside())
+        return pd.Series(pd.array(notes, "str").take(columns), rows.index[outside])
 
     def doubtful_columns(self, rows: pd.DataFrame, is_empty: pd.Series) -> list[str]:
         """Those that `check_columns` might object to."""
@@ -200,10 +214,11 @@ class Guard:
         Raises:
             InputError: A column is empty in more rows than its gaps in training would explain.
         """
+        unfilled = set(is_empty.index[is_empty])
         empty = [
             name
             for name, known in self._ranges(rows)
-            if is_empty[name] and max(known.gaps, 0.03) ** count < 0.001
+            if name in unfilled and max(known.gaps, 0.03) ** count < 0.001
         ]
         if empty:
             raise InputError(
@@ -219,8 +234,39 @@ class Guard:
         return units
 
     def _other_units(self, rows: pd.DataFrame) -> dict[str, str]:
+        measured = names, ranges, values = self._measured(rows)
+        first, last = measured.each("first"), measured.each("last")
+        # Other units put most sizes beyond the usual ones, so most columns need no closer look.
+        extreme = ((values > 0) & ((values < first) | (values > last))).sum(axis=1)
+        usual = ((values >= first) & (values <= last) & ~measured.outside()).sum(axis=1)
         return {
-            name: evidence
-            for name, known, values in self._measured(rows)
-            if (evidence := known.other_units(values))
+            names[column]: evidence
+            for column in np.flatnonzero(extreme > usual)
+            if (evidence := ranges[column].other_units(values[column]))
         }
+
+
+class _Measured(NamedTuple):
+    """The columns that have a range. `values` has an array for each."""
+
+    names: list[str]
+    ranges: list[ColumnRange]
+    values: np.ndarray
+
+    def each(self, field: str) -> np.ndarray:
+        return np.array([getattr(known, field) for known in self.ranges])[:, None]
+
+    def outside(self) -> np.ndarray:
+        """Only such a value can be refused, or be a code."""
+        return (self.values < self.each("low")) | (self.values > self.each("high"))
+
+
+def _first_in_each_row(holds: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The column and the row, from an array for each column."""
+    rows = np.flatnonzero(holds.any(axis=0))
+    columns = holds[:, rows].argmax(axis=0) if len(rows) else rows
+    return zip(columns.tolist(), rows.tolist(), strict=True)
+
+
+def _shown(value: float) -> str:
+    return str(value).removesuffix(".0")

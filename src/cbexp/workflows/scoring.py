@@ -20,6 +20,7 @@ from cbexp.model.storage import StoredModel
 from cbexp.model.thresholds import NO_HIGH_BAND, NO_LOW_BAND, Thresholds
 from cbexp.studies.base import Explainer, Study
 from cbexp.studies.lookup import known_studies, stored_study
+from cbexp.tables.features import levels_by_column
 from cbexp.workflows.models import load_model, members
 
 logger = logging.getLogger(__name__)
@@ -197,13 +198,9 @@ def request_to(stored: StoredModel) -> Request:
 
 def _about_rows(stored: StoredModel, batch: Batch) -> pd.DataFrame:
     """How many features each row lacks, and whether the model has seen its label."""
-    rows, features = batch.rows, request_to(stored).features
-    # A category's features are its indicators, `column=level`.
-    read = [
-        name
-        for name in stored.model.inputs
-        if name in features or any(feature.startswith(f"{name}=") for feature in features)
-    ]
+    rows, features, inputs = batch.rows, set(request_to(stored).features), stored.model.inputs
+    categorical = levels_by_column(inputs, features)
+    read = [name for name in inputs if name in features or name in categorical]
     ids = rows["id"] if "id" in rows else pd.Series(index=rows.index, dtype="str")
     out_of_fold = stored.training.groupby("id")["score"].first()
     # An export does not say who its patients were.
@@ -212,7 +209,7 @@ def _about_rows(stored: StoredModel, batch: Batch) -> pd.DataFrame:
         seen = batch.seen[rows.index].fillna(seen)
     return pd.DataFrame(
         {
-            "imputed": rows[read].isna().sum(axis="columns").astype("Int64"),
+            "imputed": pd.Series(rows[read].isna().to_numpy().sum(axis=1), rows.index, "Int64"),
             "in_training": seen,
             "out_of_fold_score": out_of_fold.reindex(ids).to_numpy(dtype="float64"),
         }

@@ -37,8 +37,10 @@ def one_table(given: pd.DataFrame, results: Sequence[pd.DataFrame]) -> pd.DataFr
     """The user's columns, then the results in order. A name that both have gains `input_`."""
     ours = pd.concat(results).sort_index(kind="stable")
     ours = ours[[*ours.columns.drop("model"), "model"]]
-    given = _without_clashes(given, ours.columns).take(ours.index)
-    return pd.concat([part.reset_index(drop=True) for part in (given, ours)], axis=1)
+    given = _without_clashes(given, ours.columns)
+    if not ours.index.equals(given.index):
+        given = given.take(ours.index).reset_index(drop=True)
+    return pd.concat([given, ours.reset_index(drop=True)], axis=1)
 
 
 def _without_clashes(given: pd.DataFrame, taken: pd.Index) -> pd.DataFrame:

@@ -109,7 +109,7 @@ def load_table(
     return Dataset(
         name=grouping.name,
         frame=frame.reset_index(drop=True),
-        features={group: _feature_names(training[columns]) for group, columns in groups.items()},
+        features={group: _feature_names(training, columns) for group, columns in groups.items()},
         context=tuple(
             c for columns in groups.values() for c in columns if values[c].dtype == "str"
         ),
@@ -208,9 +208,9 @@ def _feature_groups(
     return {group: groups[group] for group in wanted}
 
 
-def _feature_names(training: pd.DataFrame) -> tuple[str, ...]:
+def _feature_names(training: pd.DataFrame, columns: list[str]) -> tuple[str, ...]:
     return tuple(
         feature
-        for name, column in training.items()
-        for feature in (indicator_names(column) if column.dtype == "str" else (str(name),))
+        for column in (training[name] for name in columns)
+        for feature in (indicator_names(column) if column.dtype == "str" else (str(column.name),))
     )
