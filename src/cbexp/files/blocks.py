@@ -32,8 +32,15 @@ class Block(NamedTuple):
     def line_ends(self) -> np.ndarray:
         return np.flatnonzero(np.frombuffer(self.data, np.uint8) == ord("\n"))
 
-    def lines(self) -> list[str]:
-        return self.data.decode().split("\n")[:-1]
+    def numbered(self) -> Lines:
+        return Lines(self.row + np.arange(len(self.line_ends())), self.data)
+
+
+class Lines(NamedTuple):
+    """As a `Block`, but of any lines of a file, so each has its own number."""
+
+    numbers: np.ndarray
+    data: bytes
 
 
 def is_stream(path: Path) -> bool:

@@ -65,6 +65,7 @@ _SITE = r"(?:^|p\.)\(?[A-Za-z]{0,3}([0-9]+)(?:\.0)?\D*$"
 _STANDARD_BASE = rf"^(?:[\w.]*:)?c\.(?P<at>{_AT})(?P<old>[ACGT])>(?P<new>[ACGT])$"
 _NAMES = "|".join(protein_letters_1to3.values())
 _STANDARD_RESIDUE = rf"^(?:[\w.]*:)?p\.(?P<old>{_NAMES})(?P<at>{_AT})(?P<new>{_NAMES})$"
+_STANDARD = [re.compile(form, re.ASCII) for form in (_STANDARD_BASE, _STANDARD_RESIDUE)]
 
 
 class Change(NamedTuple):
@@ -125,6 +126,14 @@ def read_name(text: str) -> Name:
         else:
             words.append(word)
     return Name(tuple(words), tuple(accessions), tuple(bases), tuple(residues))
+
+
+def split_standard(text: str) -> tuple[str, Change] | None:
+    """`NM_000218.3:c.` and the change, if the name is a substitution as tools write it."""
+    found = _STANDARD[0].fullmatch(text) or _STANDARD[1].fullmatch(text)
+    if not found or found["old"] == found["new"] or len(text) > MAX_LENGTH:
+        return None
+    return text[: found.start(1)], Change(int(found["at"]), found["old"], found["new"])
 
 
 def base_changes(names: pd.Series) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pytest
 import cbexp
 from cbexp.errors import ConfigError, InputError
 from cbexp.studies.variants.inputs import reasons
+from cbexp.studies.variants.inputs.name_cells import NameCells
 from cbexp.studies.variants.inputs.reasons import CONFLICT, NOT_SNV, OUTSIDE, UNREADABLE
 from cbexp.studies.variants.inputs.resolve import resolve_variants
 from cbexp.workflows.predict import Prediction
@@ -333,3 +334,18 @@ def test_a_vcfs_annotations_must_agree_with_its_alleles(resolve, name, alts, inf
     )
     results = resolve(Path("in.vcf"))
     assert list(results["id"].fillna(results["reason_kind"])) == expected
+
+
+def test_rows_that_differ_only_in_their_changes_are_described_as_each_is_alone():
+    starts = ["", "NM_000335.5:", "NM_9.1:", "KCNQ1:", "KCNQ:", "G316A:", "11:"]
+    rows = [
+        (f"{start}c.{base}", f"{start}p.{residue}", gene)
+        for start in starts
+        for gene in ("SCN5A", None)
+        for base, residue in [("947G>C", "Gly316Ala"), ("4A>T", "Ala2Thr"), ("5C>C", "Ala2Ala")]
+    ]
+    table = pd.DataFrame(rows, columns=["cdna", "protein", "gene"])
+    names = {name: table[name] for name in ("cdna", "protein")}
+    cells = NameCells(table, {name: name for name in table}, names, gene="KCNH2")
+    alone = [next(cells.describe([row])) for row in table.index]
+    assert list(cells.describe(table.index)) == alone

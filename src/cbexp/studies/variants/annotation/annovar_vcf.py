@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -25,7 +26,7 @@ def annovar_table(path: Path) -> pd.DataFrame:
 
 def _alleles(path: Path) -> Iterator[Row]:
     file = VcfFile(path)
-    header, records = file.header, file.records()
+    header, records = file.header, chain.from_iterable(file.records())
     with_ref = keys_with_ref(header)
     for number, fields in records:
         record = dict(zip(FIXED, map(str.strip, fields), strict=False))

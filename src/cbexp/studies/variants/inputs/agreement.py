@@ -126,6 +126,8 @@ class Matcher:
         on_gene = not row.unknown and not row.other_genes
         if on_gene and row.strand == -gene.strand:
             raise Unscorable(reasons.CONFLICT, f"{gene.symbol} lies on the other strand")
+        if forward.old and not (place.strand or row.places):
+            return gene.at(place.build, forward)
         bases = _letters(row, BASE) + [_base_change(at) for at in row.places if at.ref and at.alt]
         residues = _letters(row, RESIDUE)
         # VEP gives an rsID's alleles on the forward strand.

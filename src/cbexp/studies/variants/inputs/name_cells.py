@@ -87,12 +87,11 @@ class NameCells:
         names = [self._spelled_out(heading, rows) for heading in self.names]
         accessions = list(self._accession_columns(table)) if names or len(roles) > 1 else []
         places = self.places.take(rows).to_numpy().tolist() if len(self.places) else None
+        describer = _Describer(self.known)
         for at in range(len(table)):
             cells = {role: column[at] for role, column in by_role.items() if column[at]}
             others = [column[at] for column in accessions if column[at]]
-            row = _described(
-                [column[at] for column in names if column[at]], cells, others, self.known
-            )
+            row = describer([column[at] for column in names if column[at]], cells, others)
             if places and any(places[at]):
                 row.places.append(Coordinates(*places[at]))
             if self.gene and row.claims and not (row.genes or row.other_genes):
@@ -120,6 +119,27 @@ class NameCells:
 
 def _texts(column: pd.Series) -> list[str]:
     return codes(column).fillna("").tolist()
+
+
+class _Describer:
+    """Most rows differ from an earlier one only in their changes, and need not be parsed again."""
+
+    def __init__(self, known: KnownGenes) -> None:
+        self._known = known
+        self._earlier: dict[tuple[object, ...], Description] = {}
+
+    def __call__(self, names: list[str], cells: Cells, accessions: list[str]) -> Description:
+        parts = [part for name in names if (part := hgvs.split_standard(name))]
+        if len(parts) < len(names):
+            return _described(names, cells, accessions, self._known)
+        changes = [change for _, change in parts]
+        rest = (tuple([start for start, _ in parts]), tuple(cells.items()), tuple(accessions))
+        if earlier := self._earlier.get(rest):
+            return earlier.with_changes(changes)
+        row = _described(names, cells, accessions, self._known)
+        if [claim.change for claim in row.claims] == changes:
+            self._earlier[rest] = row.with_changes(changes)
+        return row
 
 
 def _described(

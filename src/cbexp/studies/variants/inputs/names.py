@@ -117,6 +117,13 @@ class Description:
             row._doubt(_SEVERAL)
         return row
 
+    def with_changes(self, changes: Sequence[Change]) -> Description:
+        """A copy with a new change in each claim. Its genes and places may be added to."""
+        pairs = zip(changes, self.claims, strict=True)
+        claims = [Claim(change, claim.width, claim.numbering) for change, claim in pairs]
+        own = {"claims": claims, "genes": set(self.genes), "places": list(self.places)}
+        return Description(**vars(self) | own)
+
     def _doubt(self, text: str) -> None:
         self.doubt = self.doubt or text
 

@@ -114,7 +114,7 @@ class Resolver:
     def resolve(self, source: VariantSource, build: str | None) -> Iterator[Resolved]:
         asked = asked_build(build)
         _refuse_without_variants(source)
-        by_build = self._evidence(source.pieces())
+        by_build = self._evidence(source.pieces_in_genes())
         evidence = by_build.pop("", BuildEvidence())
         for stated, rows in by_build.items():
             if rows.refute(stated):

@@ -41,12 +41,14 @@ class VariantSource:
     """An input that can be read more than once, with the build that its header declares.
 
     `takes_options` says whether its user can give `--gene` and `--column`, so that advice is true.
+    `read_in_genes` may leave out rows that lie in none of the genes, where that saves time.
     """
 
     name: str
     read: Callable[[], Iterator[Queries]]
     declared_build: str | None = None
     takes_options: bool = False
+    read_in_genes: Callable[[], Iterator[Queries]] | None = None
 
     @cached_property
     def _begun(self) -> list[Iterator[Queries]]:
@@ -60,6 +62,10 @@ class VariantSource:
     @property
     def first(self) -> Queries:
         return self._start[0]
+
+    def pieces_in_genes(self) -> Iterator[Queries]:
+        is_long = len(self._start) > 1
+        return self.read_in_genes() if self.read_in_genes and is_long else self.pieces()
 
     def pieces(self) -> Iterator[Queries]:
         """A short input is parsed only once."""
@@ -94,7 +100,9 @@ def _open(source: Source | ScoredVcf, info: Sequence[str], hints: Hints) -> Vari
     if isinstance(source, ScoredVcf):
         name = str(source.file.path)
         declared = header_build(source.file.header, name)
-        return VariantSource(name, partial(source.queries, hints.known), declared)
+        read = partial(source.queries, hints.known)
+        in_genes = partial(source.queries_in_genes, hints.known)
+        return VariantSource(name, read, declared, read_in_genes=in_genes)
     if not isinstance(source, Path):
         return VariantSource("The input", lambda: _name_queries(enumerate(source, 1), hints))
     return _open_text(source, info, hints) if is_text(source) else _open_binary(source, hints)

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from cbexp.errors import InputError
 from cbexp.files import limits
-from cbexp.files.blocks import Block, is_stream, unpacked, whole_lines
+from cbexp.files.blocks import Block, Lines, is_stream, unpacked, whole_lines
 from cbexp.files.numbers import parse_numbers
+from cbexp.files.stacking import TEXT
 from cbexp.files.tables import is_text
 from cbexp.files.text import format_of, read_lines
 from cbexp.studies.variants.inputs import reasons
@@ -22,20 +24,16 @@ from cbexp.studies.variants.inputs.alleles import annovar_parts, for_each_alt
 from cbexp.studies.variants.inputs.feature_columns import COMMA_LISTS
 from cbexp.studies.variants.inputs.queries import Queries
 from cbexp.studies.variants.inputs.vcf_names import annotated_names, annotation_formats
+from cbexp.studies.variants.inputs.vcf_records import Records, in_batches, split_lines
 from cbexp.studies.variants.symbols import PAPER_GENES, KnownGenes
-from cbexp.studies.variants.vcf.carriers import carriers
+from cbexp.studies.variants.vcf.carriers import carriers_column
 
 FIXED = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
-FILTER, INFO = FIXED.index("FILTER"), FIXED.index("INFO")
+_REF, _ALT, FILTER, INFO = map(FIXED.index, ("REF", "ALT", "FILTER", "INFO"))
 CARRIERS = "carriers"
 _NAMING = 5
 """The columns up to ALT."""
-_NUMBER, _NOTES = "line number", "annotated INFO"
 _RECORD = re.compile(r"(?i)[\w.]+\t[0-9]+\t\S+\t[ACGTN]+\t(?:[ACGTN,.*]|<[^>]+>)+(?:\t|\s*$)")
-VcfRecord = tuple[int, list[str]]
-"""A line's number and its fields."""
-Allele = tuple[Any, ...]
-"""The line's number, CHROM to ALT, an annotated INFO, the values of its keys, and any calls."""
 
 
 def is_vcf(path: Path) -> bool:
@@ -114,22 +112,23 @@ class VcfFile:
                         return chain([Block(row + 1, after)], blocks) if after else blocks
         return blocks
 
-    def records(self) -> Iterator[VcfRecord]:
-        lines = (enumerate(block.lines(), block.row) for block in self.blocks)
-        return self.parsed(chain.from_iterable(lines))
+    def records(self) -> Iterator[Records]:
+        return (self.parsed(block.numbered()) for block in self.blocks)
 
-    def parsed(self, lines: Iterable[tuple[int, str]]) -> Iterator[VcfRecord]:
-        """Any samples stay in one field."""
-        for number, line in lines:
-            if not line or line.isspace():
-                continue
-            fields = line.split("\t", len(FIXED))
-            if len(fields) < self._width or line[0] == "#":
-                raise InputError(
-                    f"{self.path}, row {number}: a record needs {self._width} columns separated by "
-                    "tabs, and no header line may follow the first record."
-                )
-            yield number, fields
+    def parsed(self, lines: Lines) -> Records:
+        """Without the blank lines. Any samples stay in one field."""
+        numbers, text = lines.numbers, split_lines(lines.data)
+        lengths = pc.binary_length(text).to_numpy()
+        if not (is_filled := (lengths > 0) & ~np.asarray(pc.utf8_is_space(text))).all():
+            numbers, lengths, text = numbers[is_filled], lengths[is_filled], text.filter(is_filled)
+        fields = pc.split_pattern(text, "\t", max_splits=len(FIXED))
+        is_short = pc.list_value_length(fields).to_numpy() < self._width
+        if len(faulty := numbers[is_short | np.asarray(pc.starts_with(text, "#"))]):
+            raise InputError(
+                f"{self.path}, row {faulty[0]}: a record needs {self._width} columns separated by "
+                "tabs, and no header line may follow the first record."
+            )
+        return Records(numbers, lengths, fields)
 
 
 def _heading(width: int) -> str:
@@ -151,7 +150,7 @@ def is_annotated(header: list[str]) -> bool:
 
 def record_queries(
     header: list[str],
-    records: Iterator[VcfRecord],
+    pieces: Iterable[Records],
     info: Sequence[str],
     known: KnownGenes,
     with_carriers: bool = False,
@@ -160,20 +159,31 @@ def record_queries(
     info = [key for key in info if key not in FIXED[:_NAMING]]
     formats = annotation_formats(header)
     samples = header[-1].split("\t")[len(FIXED) + 1 :]
-    calls = [FIXED[FILTER], CARRIERS][: 2 if samples else 1] if with_carriers else []
-    by_record = _alleles(header, records, info, samples if with_carriers else None)
-    for batch in limits.batches(by_record, _size_of):
-        columns = [_NUMBER, *FIXED[:_NAMING], _NOTES, *info, *calls]
-        table = pd.DataFrame(list(chain.from_iterable(batch)), columns=columns)
-        given = table.drop(columns=[_NUMBER, _NOTES]).astype("str")
-        given = given.set_axis(table[_NUMBER].to_numpy("int64"))
-        given = given.assign(**{name: given[name].str.strip() for name in FIXED[:_NAMING]})
-        given = given.assign(**{key: given[key].replace("", None) for key in info})
+    for records in in_batches(pieces):
+        alts = pc.split_pattern(records.column(_ALT), ",")
+        counts = pc.list_value_length(alts).to_numpy()
+        owners = np.arange(len(counts)).repeat(counts)
+        naming = [*(records.column(place).take(owners) for place in range(_ALT)), alts.flatten()]
+        columns = dict(zip(FIXED, map(pc.utf8_trim_whitespace, naming), strict=False))
+        if info:
+            columns |= _info_columns(records, counts, info, keys_with_ref(header))
+        if with_carriers:
+            columns[FIXED[FILTER]] = records.column(FILTER, absent=".").take(owners)
+            if samples:
+                columns[CARRIERS] = carriers_column(records.column(len(FIXED)), samples, counts)
+        cells = {name: pd.array(column, TEXT) for name, column in columns.items()}
+        given = pd.DataFrame(cells, records.numbers[owners])
+        notes = pd.Series("", range(len(owners)), TEXT)
+        if is_annotated(header):
+            # Beside an indel, annotators trim the alleles, which can then pass for each other.
+            is_indel = pc.not_equal(pc.utf8_length(naming[_REF]), pc.utf8_length(naming[_ALT]))
+            is_plain = ~np.isin(owners, owners[np.asarray(is_indel)])
+            notes = pd.Series(records.column(INFO).take(owners), dtype=TEXT).where(is_plain, "")
         given.attrs[COMMA_LISTS] = True
         positions, faults = parse_numbers(given["POS"].reset_index(drop=True))
         yield Queries.of(
             given,
-            annotated_names(given, table[_NOTES].astype("str"), formats, known),
+            annotated_names(given, notes, formats, known),
             chrom=given["CHROM"],
             pos=positions,
             ref=given["REF"],
@@ -188,33 +198,18 @@ def keys_with_ref(header: list[str]) -> set[str]:
     return {match[1] for match in found if match}
 
 
-def _alleles(
-    header: list[str],
-    records: Iterator[VcfRecord],
-    info: Sequence[str],
-    samples: Sequence[str] | None,
-) -> Iterator[list[Allele]]:
-    """Those of each record. Unless `samples` is None, they end in FILTER and any carriers."""
-    patterns = [re.compile(rf"(?:^|;){re.escape(key)}=([^;]*)") for key in info]
-    with_ref, has_notes = keys_with_ref(header), is_annotated(header)
-    for number, fields in records:
-        alts = fields[4].split(",")
-        # Beside an indel, annotators trim the alleles, which can then pass for each other.
-        is_plain = has_notes and all(len(alt) == len(fields[3]) for alt in alts)
-        notes = fields[INFO] if is_plain and len(fields) > INFO else ""
-        values = []
-        if info:
-            site, blocks = annovar_parts(fields[INFO] if len(fields) > INFO else "")
-            values = [
-                _values(pattern, site, blocks, len(alts), key in with_ref)
-                for key, pattern in zip(info, patterns, strict=True)
-            ]
-        if samples is not None:
-            values.append([fields[FILTER] if len(fields) > FILTER else "."] * len(alts))
-        if samples:
-            values.append(carriers("".join(fields[len(FIXED) :]), samples, len(alts)))
-        each_alt = zip(alts, *values, strict=True)
-        yield [(number, *fields[:4], alt, notes, *own) for alt, *own in each_alt]
+def _info_columns(
+    records: Records, alts: np.ndarray, keys: Sequence[str], with_ref: set[str]
+) -> dict[str, list[str | None]]:
+    """Each key's value for each ALT."""
+    patterns = {key: re.compile(rf"(?:^|;){re.escape(key)}=([^;]*)") for key in keys}
+    columns: dict[str, list[str | None]] = {key: [] for key in keys}
+    for text, count in zip(records.column(INFO).to_pylist(), alts.tolist(), strict=True):
+        site, blocks = annovar_parts(text)
+        for key, pattern in patterns.items():
+            values = _values(pattern, site, blocks, count, key in with_ref)
+            columns[key] += [value or None for value in values]
+    return columns
 
 
 def _values(
@@ -227,7 +222,3 @@ def _values(
         return values
     # As after `bcftools norm` split a record that ANNOVAR had annotated.
     return [f"{','.join(values)} for {alts} ALTs" if values else ""] * alts
-
-
-def _size_of(alleles: list[Allele]) -> int:
-    return (len("".join(alleles[0][1:])) + limits.CELL_BYTES * len(alleles[0])) * len(alleles)

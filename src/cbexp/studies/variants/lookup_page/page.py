@@ -33,6 +33,8 @@ _OF_MODEL = [
     "phenotype", "imputed", "in_training", "out_of_fold_score",
 ]  # fmt: skip
 _SCORE_DECIMALS, _THEME_DECIMALS, _FACT_DIGITS = 6, 2, 3
+_GZIP_LEVEL = 6
+"""The highest takes five times as long, for a page that is 2% smaller."""
 
 
 def write_page(scorers: Sequence[Scorer], path: Path, with_source_values: bool) -> None:
@@ -50,7 +52,7 @@ def write_page(scorers: Sequence[Scorer], path: Path, with_source_values: bool) 
         script=script,
         style_hash=_base64(hashlib.sha256(style.encode()).digest()),
         script_hash=_base64(hashlib.sha256(script.encode()).digest()),
-        data=_base64(gzip.compress(content.encode(), mtime=0)),
+        data=_base64(gzip.compress(content.encode(), _GZIP_LEVEL, mtime=0)),
     )
     path.write_text(page, encoding="utf-8", newline="\n")
 

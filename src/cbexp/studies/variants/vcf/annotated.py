@@ -86,7 +86,7 @@ def _annotated(vcf: ScoredVcf, pieces: Iterator[Piece], keys: Keys) -> Iterator[
         zip(piece[0]["row"].tolist(), allele_fields(piece, keys.stems), strict=True)
         for piece in pieces
     )
-    records = vcf.records()
+    records = chain.from_iterable(vcf.records())
     for row, group in groupby(rows, itemgetter(0)):
         columns = next(fields for number, fields in records if number == row)
         columns += repeat(".", len(FIXED) - len(columns))

@@ -7,11 +7,30 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 NOBODY = "no sample carries it"
 _ZYGOSITIES = ("homozygous", "hemizygous", "heterozygous", "zygosity unknown")
 _HOMOZYGOUS, _HEMIZYGOUS, _HETEROZYGOUS, _UNKNOWN = _ZYGOSITIES
 _REFERENCE = frozenset(["0/0", "0|0", "0"])
 _NOT_CALLED = -1
+_FEW_SAMPLES = 8
+
+
+def carriers_column(columns: pa.Array, samples: Sequence[str], alts: np.ndarray) -> pa.Array:
+    """What `carriers` gives for each record, in one array. `alts` has each one's number of them."""
+    if len(samples) <= _FEW_SAMPLES:
+        # Without their depths and qualities, a genome's records repeat a few patterns.
+        genotypes = pc.replace_substring_regex(columns, ":[^\t]*", ":")
+        columns = pc.if_else(pc.starts_with(columns, "GT:"), genotypes, columns)
+    patterns, most = columns.dictionary_encode(), int(alts.max(initial=0)) + 1
+    pairs = patterns.indices.to_numpy().astype(np.int64) * most + alts
+    kinds, places = np.unique(pairs, return_inverse=True)
+    texts = patterns.dictionary.to_pylist()
+    said = [carriers(texts[kind // most], samples, kind % most) for kind in kinds.tolist()]
+    return pa.array(said, pa.list_(pa.large_string())).take(places).flatten()
 
 
 def carriers(columns: str, samples: Sequence[str], alts: int) -> list[str]:
@@ -26,10 +45,9 @@ def carriers(columns: str, samples: Sequence[str], alts: int) -> list[str]:
         return [f"unknown: the record has {len(cells)} samples, the header {len(samples)}"] * alts
     if place := fields.index("GT"):
         cells = ["".join(cell.split(":")[place : place + 1]) for cell in cells]
-    return _by_allele(tuple([cell.partition(":")[0] for cell in cells]), tuple(samples), alts)
+    return _by_allele([cell.partition(":")[0] for cell in cells], samples, alts)
 
 
-@lru_cache(maxsize=64)  # A genome of one person or a trio repeats a few patterns.
 def _by_allele(genotypes: Sequence[str], samples: Sequence[str], alts: int) -> list[str]:
     found: list[dict[str, list[str]]] = [defaultdict(list) for _ in range(alts)]
     uncalled = [0] * alts

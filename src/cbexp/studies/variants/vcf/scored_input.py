@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from isal import isal_zlib
 
-from cbexp.files.blocks import Block, Spool, is_stream, whole_lines
+from cbexp.files.blocks import Lines, Spool, is_stream, whole_lines
 from cbexp.studies.variants.inputs.lookup import Region
 from cbexp.studies.variants.inputs.queries import Queries
-from cbexp.studies.variants.inputs.vcf import VcfFile, VcfRecord, is_annotated, record_queries
+from cbexp.studies.variants.inputs.vcf import VcfFile, is_annotated, record_queries
 from cbexp.studies.variants.inputs.vcf_names import transcripts_pattern
+from cbexp.studies.variants.inputs.vcf_records import Records
 from cbexp.studies.variants.symbols import KnownGenes
 from cbexp.studies.variants.vcf.index import indexed_text
 from cbexp.studies.variants.vcf.sieve import Sieve, Sifted
+
+Reader = Callable[[], Iterable[Records]]
 
 
 class ScoredVcf:
@@ -40,46 +43,47 @@ class ScoredVcf:
         self.knows_rows = True
         self.for_table = for_table
         self._scored_only, self._pass_on = scored_only, pass_on
-        self.records: Callable[[], Iterator[VcfRecord]] = lambda: iter(())
+        self.records: Reader = lambda: ()
+        self._sifted_records: Reader = lambda: ()
 
     def queries(self, known: KnownGenes) -> Iterator[Queries]:
         return record_queries(self.file.header, self.records(), (), known, self.for_table)
 
+    def queries_in_genes(self, known: KnownGenes) -> Iterator[Queries]:
+        """Of the records that may lie in a gene, and without their carriers."""
+        return record_queries(self.file.header, self._sifted_records(), (), known)
+
     def read(self, regions: Sequence[Region], known: KnownGenes) -> None:
         path, blocks = self.file.path, self.file.blocks
-        needs_every_record = not (self._scored_only or self._pass_on)
-        if needs_every_record and not is_stream(path):  # Reading it again needs no disk.
-            self.records = lambda: VcfFile(path).records()
-            return
         if self._scored_only and (text := indexed_text(path, regions)):
             blocks, self.knows_rows = whole_lines(text, path), False
-        if needs_every_record:
-            self._keep((np.arange(len(b.line_ends())) + b.row, b.data) for b in blocks)
-        else:
-            self._keep(self._sifted(blocks, regions, known))
-
-    def _sifted(
-        self, blocks: Iterable[Block], regions: Sequence[Region], known: KnownGenes
-    ) -> Iterator[tuple[np.ndarray, bytes]]:
-        sieve = Sieve(
-            regions, transcripts_pattern(known) if is_annotated(self.file.header) else None
-        )
-        for sifted in map(sieve.sift, blocks):
+        is_named = is_annotated(self.file.header)
+        sieve = Sieve(regions, transcripts_pattern(known) if is_named else None)
+        needs_every_record = not (self._scored_only or self._pass_on)
+        sifted, every = _Waiting(self.file), _Waiting(self.file)
+        for block in map(sieve.sift, blocks):
+            sifted.add(block.kept_lines())
             if self._pass_on:
-                self._pass_on(sifted)
-            yield sifted.kept_lines()
+                self._pass_on(block)
+            if needs_every_record and is_stream(path):
+                every.add(block.block.numbered())
+        self.records = self._sifted_records = sifted.records
+        if needs_every_record:  # Reading a file again needs no disk.
+            self.records = every.records if is_stream(path) else lambda: VcfFile(path).records()
 
-    def _keep(self, pieces: Iterable[tuple[np.ndarray, bytes]]) -> None:
-        """Each piece is some lines' numbers and their text."""
-        spool, numbers = Spool(), []
-        for rows, text in pieces:
-            if text:
-                numbers.append(rows)
-                spool.append(isal_zlib.compress(text))
 
-        def lines() -> Iterator[tuple[int, str]]:
-            for rows, packed in zip(numbers, spool, strict=True):
-                block = Block(rows[0], isal_zlib.decompress(packed))
-                yield from zip(rows.tolist(), block.lines(), strict=True)
+class _Waiting:
+    """Lines of a VCF that wait on disk."""
 
-        self.records = lambda: self.file.parsed(lines())
+    def __init__(self, file: VcfFile) -> None:
+        self._file, self._spool = file, Spool()
+        self._numbers: list[np.ndarray] = []
+
+    def add(self, lines: Lines) -> None:
+        if lines.data:
+            self._numbers.append(lines.numbers)
+            self._spool.append(isal_zlib.compress(lines.data))
+
+    def records(self) -> Iterator[Records]:
+        for numbers, packed in zip(self._numbers, self._spool, strict=True):
+            yield self._file.parsed(Lines(numbers, isal_zlib.decompress(packed)))

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cbexp.files.blocks import Block
+from cbexp.files.blocks import Block, Lines
 from cbexp.studies.variants.inputs.lookup import Region
 from cbexp.studies.variants.inputs.queries import checked_chromosome
 from cbexp.studies.variants.inputs.vcf import FIXED, INFO
@@ -89,10 +89,10 @@ class Sifted:
     alts: np.ndarray
     kept: np.ndarray
 
-    def kept_lines(self) -> tuple[np.ndarray, bytes]:
-        """Their numbers in the file, and their text."""
+    def kept_lines(self) -> Lines:
         lines = np.flatnonzero(self.kept)
-        return self.block.row + lines, bytes(_joined(_cut(self.block.data, self.edges).take(lines)))
+        text = bytes(_joined(_cut(self.block.data, self.edges).take(lines)))
+        return Lines(self.block.row + lines, text)
 
     def passed_alleles(self) -> int:
         return int(self.alts.sum(where=~self.kept))
