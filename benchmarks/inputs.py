@@ -1,5 +1,6 @@
 """Seeded inputs of any size, written into the working directory."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from Bio.SeqUtils import IUPACData
 from scipy.special import expit
 
+from cbexp.files import bgzf
 from cbexp.studies.variants.annotation.alignments import SPECIES
 from cbexp.studies.variants.sources.catalogue import catalogue
 
@@ -23,6 +25,19 @@ def labelled_table(n_rows: int, n_columns: int, seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(values).add_prefix("x").assign(label=labels)
 
 
+def mixed_table(n_rows: int, n_columns: int, seed: int = 0) -> pd.DataFrame:
+    """A fifth of the columns are categories, a tenth are whole numbers, and a tenth have gaps."""
+    table, rng = labelled_table(n_rows, n_columns, seed), np.random.default_rng(seed)
+    columns = dict(table.items())
+    for first in range(20, n_columns - 3, 10):
+        grade, flag, count, gappy = table.columns[first : first + 4]
+        columns[grade] = pd.Series(rng.choice(["low", "middle", "high"], n_rows))
+        columns[flag] = pd.Series(rng.choice(["yes", "no"], n_rows))
+        columns[count] = pd.Series(rng.poisson(20, n_rows))
+        columns[gappy] = table[gappy].mask(rng.random(n_rows) < 0.1)
+    return pd.DataFrame(columns)
+
+
 def saved(table: pd.DataFrame, name: str) -> Path:
     path = Path(name).resolve()
     if path.suffix == ".parquet":
@@ -35,6 +50,51 @@ def saved(table: pd.DataFrame, name: str) -> Path:
 def variant_names(count: int) -> list[str]:
     variants = catalogue("arrhythmia").query("gene == 'KCNQ1'").sample(count, random_state=0)
     return ("KCNQ1:" + variants["HGVSc"].str.rpartition(":")[2]).tolist()
+
+
+def described_variants(count: int) -> pd.DataFrame:
+    variants = catalogue("arrhythmia").sample(count, random_state=0)
+    return variants[["CHROM", "POS", "REF", "ALT", "gene", "HGVSc", "HGVSp"]]
+
+
+def labelled_variants(count: int) -> pd.DataFrame:
+    """The labels are drawn by the paper's scores."""
+    variants = described_variants(count)
+    scores = catalogue("arrhythmia")["published_score"][variants.index]
+    is_pathogenic = np.random.default_rng(0).random(count) < scores
+    return variants.assign(label=np.where(is_pathogenic, "Pathogenic", "Benign"))
+
+
+def clinvar_release(megabytes: int) -> Path:
+    """Only its header and its size are like ClinVar's."""
+    header = "##fileDate=2026-01-01\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+    numbers = np.random.default_rng(0).integers(1, 10**8, 100_000)
+    block = bgzf.compress("".join(f"1\t{n}\t.\tA\tG\t.\t.\t.\n" for n in numbers).encode())
+    records = block * int(0.95 * megabytes * 2**20 / len(block))
+    path = Path("clinvar.vcf.gz").resolve()
+    path.write_bytes(bgzf.compress(header.encode()) + records + bgzf.END)
+    return path
+
+
+def annotation(n_genes: int) -> tuple[Path, Path]:
+    """A GTF and its coding sequences. Each gene has five transcripts of ten exons."""
+    gtf, fasta = Path("genes.GRCh38.gtf").resolve(), Path("genes.fa").resolve()
+    bases = textwrap.fill("ATG" + "GCT" * 498 + "TAA", 60)
+    with gtf.open("w", encoding="utf-8") as lines, fasta.open("w", encoding="utf-8") as sequences:
+        for number in range(5 * n_genes):
+            gene, transcript = number // 5, f"ENST{number:011}"
+            tag = "basic" if number % 5 else "MANE_Select"
+            about = (
+                f'gene_id "ENSG{gene:011}"; transcript_id "{transcript}"; gene_name "GENE{gene}"; '
+                f'gene_biotype "protein_coding"; transcript_biotype "protein_coding"; tag "{tag}";'
+            )
+            lines.writelines(
+                f"{gene % 22 + 1}\tmade\t{kind}\t{start}\t{start + 149}\t.\t+\t0\t{about}\n"
+                for start in range(5000 * gene + 1, 5000 * gene + 4000, 400)
+                for kind in ("exon", "CDS")
+            )
+            sequences.write(f">{transcript}\n{bases}\n")
+    return gtf, fasta
 
 
 def genome(records: int, cardiac_records: int) -> Path:
