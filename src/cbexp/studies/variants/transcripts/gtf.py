@@ -127,6 +127,8 @@ def _features_of(path: Path, symbols: Collection[str]) -> Iterator[Feature]:
 
 def _lines_with(path: Path, words: Collection[str]) -> Iterator[tuple[int, str]]:
     upper = [word.upper() for word in words]
+    # DES also begins "description", and parsing such lines would take most of the time.
+    ending = re.compile("|".join(rf"{re.escape(word)}(?![A-Z0-9])" for word in upper))
     for number, line in enumerate(takewhile(_is_annotation, read_lines(path)), 1):
         columns = line.split("\t", 3)
         if _is_header(line):
@@ -135,7 +137,8 @@ def _lines_with(path: Path, words: Collection[str]) -> Iterator[tuple[int, str]]
             raise InputError(
                 f"{path}, row {number}: GTF and GFF3 have nine columns, split by tabs."
             )
-        if columns[2] in _KINDS and any(map(columns[3].upper().__contains__, upper)):
+        rest = columns[3].upper() if columns[2] in _KINDS else ""
+        if any(map(rest.__contains__, upper)) and ending.search(rest):
             yield number, line
 
 
