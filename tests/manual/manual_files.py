@@ -136,6 +136,7 @@ FILES = {
     "beyond_paper.md": scoring,
     "cohort.md": cohort,
     "evaluate.md": evaluate,
+    "export.md": scoring,
     "extra_scores.md": own_data,
     "own_data.md": own_data,
     "own_variants.md": own_data,

@@ -338,7 +338,7 @@ def test_mistakes_give_a_message_and_keep_the_input(cli):
         ("in.csv", "-o", "out.pdf"): "end its name with",
         ("absent.vcf",): "There is no file absent.vcf",
         ("in.csv", G316A): "Give one file",
-        (G316A, "--all"): "Give a file, or variant names, or --all",
+        (G316A, "--all"): "a file, or variant names, or --all",
         (G316A, "--transcript", "NM_000364"): "The transcript must be",
     }.items():
         status, _, err = cli("predict", *words, "--model", "published/arrhythmia")
