@@ -65,7 +65,10 @@ def reader(cli, monkeypatch):
 
 
 def has_examples(page):
-    return any(block.language in ("bash", "console", "python") for block in blocks(page))
+    """The tutorial has a test of its own, on the real budget."""
+    return page.name != "tutorial.md" and any(
+        block.language in ("bash", "console", "python") for block in blocks(page)
+    )
 
 
 @pytest.mark.slow

@@ -19,10 +19,10 @@ _IMPORTANCE = ["kind", "name", "group", "pr_auc_drop", "pr_auc_drop_sd", "brier_
 def ablate(
     *overrides: str | Sequence[str], config_dir: Folders = (), dry_run: bool = False, **named: Any
 ) -> pd.DataFrame:
-    """Retrain with parts taken away, and return each paired change, one row a metric.
+    """Retrain a model with parts taken away, and return how each metric changes.
 
-    It takes what `sweep` takes. `ablation` is `groups` (the default), `features`, `genes` or
-    `learning_curve`.
+    It takes what `sweep` takes. `ablation` says what to take away: `groups` of features (the
+    default), single `features`, `genes`, or training rows (`learning_curve`).
 
     Example:
         >>> changes = cbexp.ablate(clinic, algorithm="cart")
@@ -45,7 +45,10 @@ def conclusions(sweep_id: str) -> list[str]:
 
 
 def importance(id: str | None = None) -> pd.DataFrame:
-    """Permutation importance by feature and by group, of each run that measured it.
+    """How much worse a model does when a feature, or a group of features, is shuffled.
+
+    Ablations of groups or features measure this, as does any run with `importance.permutations`.
+    `id` names a sweep or a run. The default is your latest sweep.
 
     Example:
         >>> runs = cbexp.run(clinic, "importance.permutations=5", algorithm="cart")

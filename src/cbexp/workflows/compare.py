@@ -24,11 +24,12 @@ logger = logging.getLogger(__name__)
 
 
 def compare(*ids: str, paired: bool = False) -> pd.DataFrame:
-    """One row for each run of the given sweeps and runs or, with no id, of your latest sweep.
+    """Return the metrics of stored runs, one row for each run.
 
     Args:
-        paired: Return paired differences instead, one row for each run and metric. They are taken
-            from an ablation's full model, a sweep's selected run, or else the first run named.
+        ids: Of sweeps or runs. The default is your latest sweep.
+        paired: Return each run's difference from a reference instead, one row for each metric. The
+            reference is an ablation's full model, a sweep's selected run, or the first run named.
 
     Example:
         >>> sorted(cbexp.compare()["algorithm"])
