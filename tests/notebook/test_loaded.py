@@ -99,7 +99,7 @@ def test_plots_show_the_part_that_is_asked_for(run):
     for part, rows in run.predictions.groupby("part"):
         (panel,) = run.plot("roc", part).axes
         area = roc_auc_score(rows["label"], rows["score"])
-        assert panel.get_legend().get_texts()[0].get_text() == f"{area:.3f} logistic"
+        assert panel.get_legend().get_texts()[0].get_text() == f"Logistic regression: {area:.3f}"
     assert run.plot("pr").axes[0].get_xlabel() == "Recall"
     for kind in ("calibration", "scores", "decision_curve"):
         assert isinstance(run.plot(kind), Figure)

@@ -22,7 +22,7 @@ def test_the_drawn_curves_enclose_the_reported_areas(size):
     labels = rng.integers(2, size=size)
     scores = (labels + rng.normal(size=size)).round()
     points = curve_points(labels, scores)
-    assert len(points) <= 501
+    assert len(points["recall"]) <= 501
     drawn = np.trapezoid(points["precision"], points["recall"])
     assert drawn == pytest.approx(metrics.pr_auc(labels, scores), abs=0.002)
     drawn = np.trapezoid(points["recall"], points["fall_out"])

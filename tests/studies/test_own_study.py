@@ -132,6 +132,17 @@ def test_a_wrong_name_is_explained(name, message):
         cbexp.run(f"grouping.study={name}")
 
 
+def test_an_undefined_metric_of_its_own_is_nan(package):
+    with (package / "ponds" / "study.py").open("a") as source:
+        source.write(
+            "\n    def evaluate(self, *_):\n"
+            "        return cbexp.Evaluation({'depth': 2.0, 'frozen depth': np.nan})\n"
+        )
+    run = cbexp.run([*PONDS, "algorithm=cart"])["run_id"].iloc[0]
+    for figures in (cbexp.compare().iloc[0], cbexp.load_run(run).metrics):
+        assert figures[["depth", "frozen depth"]].isna().tolist() == [False, True]
+
+
 def test_it_is_evaluated_on_the_ponds_that_it_was_not_trained_on():
     from ponds.study import ponds
 

@@ -92,7 +92,7 @@ def test_every_run_is_compared_loaded_reported_and_judged(study, sweep, count, l
 
     page = cbexp.write_report(sweep).read_text(encoding="utf-8")
     assert sweep in page
-    assert "<img" in page
+    assert "<svg" in page
 
     last = runs["run_id"].iloc[-1]
     assert "research use" in cbexp.model_card(last)

@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from support import SIMULATED, chromium, free_port, serving
 
 import cbexp
@@ -14,8 +14,9 @@ PATIENCE_MS = 120_000
 
 
 @pytest.mark.slow
-def test_the_printed_address_leads_to_runs_curves_overrides_and_models(project, capfd):
+def test_the_printed_address_leads_to_runs_curves_reports_overrides_and_models(project, capfd):
     runs = cbexp.sweep(*SIMULATED, "algorithm=knn", "thresholds.high=0.8,0.9")
+    cbexp.write_report(runs["run_id"][0])
     port = free_port()
     command = [sys.executable, "-m", "cbexp", "ui", "--port", str(port)]
     with serving(command, port), sync_playwright() as playwright:
@@ -28,6 +29,11 @@ def test_the_printed_address_leads_to_runs_curves_overrides_and_models(project, 
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("pr_curve.png", exact=True).first.click()
         page.wait_for_function("[...document.images].some(image => image.naturalWidth == 420)")
+
+        page.get_by_text("report.html", exact=True).first.click()
+        report = page.frame_locator("iframe.mlflow-html-iframe")
+        report.get_by_role("link", name="How to rerun").click()
+        expect(report.get_by_role("heading", name="How to rerun")).to_be_in_viewport()
 
         home, experiment = re.match(r"(.*#)/experiments/(\d+)", address).groups()
         page.goto(f"{home}/experiments/{experiment}/models")

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
+from layout import layout_faults
 from playwright.sync_api import sync_playwright
 from support import SIMULATED, chromium
 
@@ -74,13 +75,14 @@ class TestASweepsReport:
         address, events = (swept[1] / "report.html").as_uri(), []
         with sync_playwright() as playwright:
             browser = chromium(playwright)
-            page = browser.new_page(viewport={"width": 1280, "height": 800})
+            page = browser.new_page()
             for event in ("console", "pageerror", "dialog", "request"):
                 page.on(event, lambda it: events.append(getattr(it, "url", None) or str(it)))
             page.goto(address)
             headings = page.locator("h2").all_inner_texts()
             title = page.locator("h1").inner_text()
-            widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+            panels = page.locator(".panel").count()
+            faults = layout_faults(page)
             page.emulate_media(media="print")
             page.set_viewport_size({"width": 695, "height": 1000})  # A4, less its margins.
             printed_width = page.evaluate("document.documentElement.scrollWidth")
@@ -91,8 +93,8 @@ class TestASweepsReport:
             name for name in sections([study_named("variants")]) if name in headings
         ]
         assert {"The answer", "Genes", "Along each protein", "Importance"} <= set(headings)
-        assert len(widths) > 8
-        assert min(widths) > 0
+        assert panels > 20
+        assert faults == []
         assert printed_width == 695
 
 

@@ -67,15 +67,15 @@ def views_of(runs):
 
 def test_the_terminal_shows_the_holdout_of_the_winners_seeds_alone(runs, winner):
     shown = views_of(runs)["Hold-out PR-AUC"]
-    assert shown["algorithm"].tolist() == [winner["algorithm"]] * 2
+    assert shown["model"].tolist() == [winner["model"]] * 2
     no_rivals = runs.assign(grouping=runs["algorithm"])
     assert len(views_of(no_rivals)["Hold-out PR-AUC"]) == 4
 
 
 def test_a_baseline_that_skips_rows_stands_beside_the_model_on_those_rows(runs, winner):
     views = views_of(runs)
-    assert "(patchy)" not in set(views["Nested cross-validation"]["algorithm"])
-    assert "(weak)" in set(views["Nested cross-validation"]["algorithm"])
+    assert "(patchy)" not in set(views["Nested cross-validation"]["model"])
+    assert "(weak)" in set(views["Nested cross-validation"]["model"])
     rows = logged_table(winner["run_id"]).query("part == 'cv'").dropna(subset="patchy")
     shown = views["Baselines that score only some rows"]
     assert shown["rows"].tolist() == ["8", "8"]
@@ -114,6 +114,17 @@ def test_the_answer_on_noise_begins_with_chance(winner, tmp_path, monkeypatch):
 def test_the_reason_for_a_choice_names_the_mcc_that_it_quotes(runs, winner):
     tuned = runs.loc[runs["algorithm"] == winner["algorithm"], "cv.tuned_mcc"].mean()
     assert f"highest tuned MCC ({tuned:.3f})" in answer_of(winner["run_id"])
+
+
+def test_the_answer_says_which_rows_each_figure_is_from(winner):
+    answer = answer_of(winner["sweep_id"])
+    for part, opening, rows in (
+        ("cv", "Cross-validation", "540 training rows"),
+        ("holdout", "Hold-out", "180 rows"),
+        ("abroad", "External set abroad:", "180 rows"),
+    ):
+        area = winner[f"{part}.pr_auc"]
+        assert re.search(rf"{opening} PR-AUC \(seed 0\) is {area:.3f}( \[.*?\])? on {rows}", answer)
 
 
 def test_the_card_names_each_fit_and_gives_the_external_set(winner):

@@ -9,10 +9,18 @@ from cbexp.stats.metrics import METRIC_TITLES
 
 SIGNIFICANT = 0.05
 _FEATURES_SHOWN = 10
+_HOW_TO_READ = (
+    f"* marks a change beyond noise (p < {SIGNIFICANT}). A lower Brier score is better.",
+    "MCC counts only a high call as positive, and is n/a for a model that makes none. It is not "
+    "the tuned MCC that selects a sweep's winner.",
+    "p is from the corrected resampled t-test on the outer folds. It is Holm-adjusted for all the "
+    "tests in its table, and the intervals are not.",
+)
 
 
 def arm_labels(changes: pd.DataFrame) -> pd.Series:
-    return changes["arm"].where(changes["rows"] == "all", changes["arm"] + ", on its own rows")
+    names = changes["label" if "label" in changes else "arm"]  # Older runs logged no label.
+    return names.where(changes["rows"] == "all", names + ", on its own rows")
 
 
 def reference_title(changes: pd.DataFrame) -> str:
@@ -29,9 +37,9 @@ def paired_views(table: pd.DataFrame) -> list[View]:
     for _, changes in table.groupby("reference_run_id", sort=False):
         by_metric = dict(list(changes.groupby("metric", sort=False)))
         first = by_metric["pr_auc"]
-        columns = [arm_labels(first).rename("arm")]
+        columns = [arm_labels(first).rename("what differs")]
         if first["n_train"].nunique() > 1 or len(first) == 1:
-            columns.append(first["n_train"].rename("train"))
+            columns.append(first["n_train"].rename("training rows"))
         for metric, rows in by_metric.items():
             columns.append(rows.apply(_change, axis=1).rename(f"{METRIC_TITLES[metric]} [95%]"))
             columns.append(rows["p_holm"].map(_marked_p).rename("p"))
@@ -40,12 +48,9 @@ def paired_views(table: pd.DataFrame) -> list[View]:
             for name, rows in by_metric.items()
         ]
         shown = pd.concat([column.reset_index(drop=True) for column in columns], axis=1)
-        view = View(reference_title(changes), shown, [f"The reference has {', '.join(starts)}."])
+        view = View(reference_title(changes), shown, [f"That run has {', '.join(starts)}."])
         views.append(view.marked(is_simulated(changes)))
-    views[-1].notes.append(
-        "Corrected resampled t-test on the outer folds. p is Holm-adjusted over its whole table, "
-        f"and * marks p < {SIGNIFICANT}. Intervals are not adjusted. A lower Brier score is better."
-    )
+    views[-1].notes.extend(_HOW_TO_READ)
     return views
 
 
@@ -79,5 +84,6 @@ def importance_views(table: pd.DataFrame, *, simulated: bool) -> list[View]:
                 "Brier rise": top["brier_rise"].map(figure),
             }
         )
-        views.append(View(f"Permutation importance in {run}", shown).marked(simulated))
+        note = "How much worse the model gets when a feature, or a whole group, is shuffled."
+        views.append(View(f"Permutation importance in {run}", shown, [note]).marked(simulated))
     return views

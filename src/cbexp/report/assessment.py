@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cbexp.evaluation.assessment import CALL_SHARES, STRATUM, WITHIN, Assessment
-from cbexp.report import style
+from cbexp.report.chart import Chart
 from cbexp.report.document import Block, Document, Finding, Plot
 from cbexp.report.leads import LeadVerdict
-from cbexp.report.panels import draw_calibration, draw_ranking, legend_height
+from cbexp.report.panels import calibration_panel, ranking_panels
 from cbexp.report.views import View, figure, p_value, with_interval
 from cbexp.stats.metrics import LOSSES, METRIC_TITLES
 from cbexp.stats.paired import Difference
@@ -27,13 +27,20 @@ _CALL_TITLES = ("Called", "Right", "TPR", "TNR", "PPV", "NPV")
 _WITH_INTERVALS = ("tpr", "tnr", "ppv", "npv")  # More would not fit the page.
 
 
+def assessment_answer(found: Assessment) -> list[str]:
+    """For the terminal: one sentence a model, with its ROC-AUC."""
+    marked = ["The data is SIMULATED."] if found.about["simulated"] else []
+    headlines = [f"{_answer(found, model).title}." for model in found.models]
+    caution = ["Read the CAUTION below before you use this."] if found.cautions else []
+    return marked + headlines + caution
+
+
 def assessment_views(found: Assessment) -> list[View]:
     """For the terminal. The cautions stand under the figures that they concern."""
-    views = [_left_out(found), _own_figures(found), *_leads(found), *_calls(found, intervals=False)]
+    views = [_own_figures(found), _left_out(found), *_leads(found), *_calls(found, intervals=False)]
     return [view.marked(found.about["simulated"]) for view in views if len(view.rows)]
 
 
-@style.styled()
 def assessment_report(found: Assessment) -> Document:
     about = found.about
     sections: dict[str, list[Block]] = {
@@ -97,28 +104,27 @@ def _answer(found: Assessment, model: str) -> Finding:
     ]
     return Finding(
         f"{model} has a ROC-AUC of {with_interval(area.value, area.low, area.high)} on "
-        f"{area.n:,} rows ({_against_chance(area)})",
+        f"{area.n:,} rows of {found.about['file']} ({_against_chance(area)})",
         reasons,
     )
 
 
 def _own_figures(found: Assessment) -> View:
-    records = []
-    for model in found.models:
-        own = _own(found, model)
-        cells = {
-            _title(found, name): with_interval(r.value, r.low, r.high) for name, r in own.items()
+    columns, shown = {}, [_own(found, model) for model in found.models]
+    names = dict.fromkeys(name for own in shown for name in own)
+    for model, own in zip(found.models, shown, strict=True):
+        cells = {name: with_interval(r.value, r.low, r.high) for name, r in own.items()}
+        columns[model] = {
+            "Rows (positive)": _rows(own["roc_auc"]),
+            **{_title(found, name): cells.get(name, "n/a") for name in names},
+            "Ranking": _against_chance(own["roc_auc"]),
         }
-        area = own["roc_auc"]
-        records.append(
-            {"Model": model, "Rows (positive)": _rows(area), **cells}
-            | {"Ranking": _against_chance(area)}
-        )
+    table = pd.DataFrame(columns).rename_axis("Measure").reset_index()
     notes = ["Brackets hold 95% intervals. PR-AUC's chance level is the share of positives."]
     if any(len(found.shared(model)) > len(found.shared(*found.models)) for model in found.models):
         notes.append("The models are judged on different rows here. Compare them on shared rows.")
     notes += [f"CAUTION: {caution}" for caution in found.cautions]
-    return View(f"Results on {found.about['file']}", pd.DataFrame(records).fillna("n/a"), notes)
+    return View(f"Results on {found.about['file']}", table, notes)
 
 
 def _left_out(found: Assessment) -> View:
@@ -174,9 +180,10 @@ def _calls(found: Assessment, intervals: bool) -> Iterator[View]:
             for _, record in own[~is_repeat].iterrows()
         ]
         note = (
-            "In per cent. Called is the share with a high or a low call, and Right the share of "
-            "those that are right. TPR and TNR count a row without a call as missed. PPV and NPV "
-            "hold only at this file's share of positives."
+            "All figures are percentages. Called is the share of rows with a high or a low call. "
+            "Right is the share of those calls that are right. TPR (sensitivity) and TNR "
+            "(specificity) count an indeterminate row as missed. PPV and NPV hold only at this "
+            "file's share of positives."
         )
         yield View(f"{model}: calls", pd.DataFrame(records), [note])
 
@@ -203,11 +210,11 @@ def _curves(found: Assessment, model: str) -> Plot:
     if found.shared(*drawn)["label"].nunique() < 2:
         drawn = [model]
     rows = found.shared(*drawn)
-    plot, ((pr, roc, calibration),) = style.unit_square_panels(1, below=legend_height(len(drawn)))
-    draw_ranking(pr, roc, rows, {name: name for name in drawn}, order)
-    draw_calibration(calibration, rows[["label"]].assign(score=rows[model]))
-    pr.set_title("PR")
-    roc.set_title(f"ROC (n = {len(rows):,})")
-    calibration.set_title("The model's calibration")
-    caption = "On the rows that all of these score. Legends give the areas; pale lines are chance."
-    return Plot(f"{model}: PR, ROC and calibration", plot, caption)
+    name = f"{len(rows):,} rows"
+    ranked = ranking_panels(name, rows, {column: column for column in drawn}, order)
+    calibration = calibration_panel("The model", rows[["label"]].assign(score=rows[model]))
+    caption = (
+        "Drawn on the rows that have every score shown. Each legend gives the area under the "
+        "curve. Thin grey lines are chance, or perfect calibration."
+    )
+    return Plot(f"{model}: PR, ROC and calibration", Chart([*ranked, calibration]), caption)

@@ -14,6 +14,7 @@ from cbexp.report.performance import performance_views
 from cbexp.report.results import defeat
 from cbexp.report.views import View, escape_markdown
 from cbexp.studies.lookup import stored_study
+from cbexp.tracking.model_names import model_names
 from cbexp.tracking.records import RunRecord
 from cbexp.tracking.store import Store
 
@@ -49,8 +50,8 @@ def card_text(store: Store, stored: StoredModel, run: RunRecord, predictions: pd
 def _facts(store: Store, stored: StoredModel, run: RunRecord) -> list[str]:
     about, model, training = stored.about, stored.model, stored.training
     facts = [
-        f"Algorithm {about['algorithm']}, features {run.params['features']}, run {run.run_id}, "
-        f"cbexp {about['versions']['cbexp']}.",
+        f"Model: {model_names([run])[run.run_id]}, with the feature set {run.params['features']}.",
+        f"From run {run.run_id}, by cbexp {about['versions']['cbexp']}.",
         f"Trained on {len(training)} rows, {training['label'].sum()} of them positive "
         f"(data hash {run.tags['data_hash'][:16]}).",
         f"Calls: {_calls(model.thresholds, model.call_names)} ({run.params['thresholds']} "

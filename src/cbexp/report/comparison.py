@@ -27,7 +27,7 @@ from cbexp.stats.metrics import METRIC_TITLES
 from cbexp.studies.lookup import known_studies
 from cbexp.tracking.model_names import model_names
 from cbexp.tracking.names import legal_key
-from cbexp.tracking.records import FINISHED, PARENT, PER_FOLD, REFERENCE, RunRecord
+from cbexp.tracking.records import FINISHED, PARENT, PER_FOLD, REFERENCE, UNDEFINED, RunRecord
 
 _PARAMS = ("grouping", "algorithm", "features", "seed", "n_train", "split", "thresholds")
 _TAGS = ("variant", "selection", "error", "within", "comparators", "paper.note", "rows_hash")
@@ -80,6 +80,7 @@ def _expected_metrics(run: RunRecord) -> list[str]:
         json.loads(run.tags.get("comparators", "{}")),
         run.tags.get("confounder"),
     )
+    names += run.tags.get(UNDEFINED, "").splitlines()
     return [*map(legal_key, names), *(f"{CORRECTED}.{name}" for name in METRIC_TITLES)]
 
 
@@ -99,18 +100,27 @@ def comparison_views(table: pd.DataFrame) -> list[View]:
 
 def _names(table: pd.DataFrame) -> pd.DataFrame:
     """The columns that tell these runs apart."""
-    optional = ["features", "seed", "variant", "split", "thresholds", "data"]
+    optional = ["seed", "split", "thresholds", "data"]
     varying = [name for name in optional if table[name].nunique(dropna=False) > 1]
-    swept = " ".join(table["variant"].dropna().unique())
-    shown = ["grouping", "algorithm", *(name for name in varying if f"{name}=" not in swept)]
+    swept = " ".join(table["model"].unique())
+    shown = ["grouping", "model", *(name for name in varying if f"{name}=" not in swept)]
     return table[shown].astype("str").fillna("")
 
 
 def _contests(table: pd.DataFrame) -> Iterator[list[dict[Any, Any]]]:
     """Each contest's runs, with the columns that tell each apart under `name`."""
-    named = table.copy().assign(name=_names(table).to_dict("records"))
-    for _, runs in named.groupby(_CONTEST, sort=False, dropna=False):
-        yield runs.to_dict("records")
+    runs = _records(table)
+    for run, name in zip(runs, _names(table).to_dict("records"), strict=True):
+        run["name"] = name
+    contests = table[_CONTEST].groupby(_CONTEST, sort=False, dropna=False).ngroup().to_numpy()
+    for contest in np.unique(contests):
+        yield [runs[place] for place in np.flatnonzero(contests == contest)]
+
+
+def _records(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """`to_dict` goes column by column, and there are a thousand."""
+    names = list(table.columns)
+    return [dict(zip(names, row, strict=True)) for row in table.to_numpy(dtype=object)]
 
 
 def _cross_validation(table: pd.DataFrame) -> Iterator[View]:
@@ -135,12 +145,12 @@ def _cross_validation(table: pd.DataFrame) -> Iterator[View]:
                 rows.append(baseline)
     yield View("Nested cross-validation", pd.DataFrame(rows).fillna(""), _cv_notes(table))
     if partial:
-        note = "Each baseline stands under the leading model, measured on the same rows."
+        note = "The line above each baseline gives the leading model's figures on the same rows."
         yield View("Baselines that score only some rows", pd.DataFrame(partial).fillna(""), [note])
 
 
 def _aside(run: dict[Any, Any], text: str) -> dict[str, str]:
-    return {"grouping": run["grouping"], "algorithm": text}
+    return {"grouping": run["grouping"], "model": text}
 
 
 def _figures(measures: dict[str, float], columns: dict[str, str]) -> dict[str, str]:
@@ -148,24 +158,29 @@ def _figures(measures: dict[str, float], columns: dict[str, str]) -> dict[str, s
 
 
 def _cv_notes(table: pd.DataFrame) -> list[str]:
-    reasons = table.dropna(subset="selection").drop_duplicates(["grouping", "selection"])
+    reasons = table[["grouping", "selection"]].dropna().drop_duplicates()
     notes = [f"{run.grouping}: {run.selection}" for run in reasons.itertuples()]
     for column in table["within"].dropna().unique():
-        notes.append(f"Split by {column}, PR-AUC, ROC-AUC and MCC are taken within each {column}.")
+        notes.append(f"PR-AUC, ROC-AUC and MCC are measured within each {column}, then averaged.")
     row_sets = table.groupby("grouping")["rows_hash"].nunique()
     for grouping in row_sets.index[row_sets > 1]:
         notes.append(f"{grouping}: these runs differ in rows or labels, so they cannot be ranked.")
-    notes.append("* is selected. Rows in brackets are baselines.")
+    star = "* marks the selected run. " if table["selected"].any() else ""
+    notes.append(f"{star}A name in brackets is a baseline: an existing score.")
     if f"{CORRECTED}.pr_auc" in table.columns:
-        notes[-1] += " The row under a winner has the bias of choosing it removed, over all seeds."
-    thresholds = ", ".join(table["thresholds"].unique())
-    notes.append(f"MCC is that of the high call (thresholds: {thresholds}).")
-    if "cv.tuned_mcc" in table.columns:
-        notes[-1] += " Tuned MCC is taken at a threshold chosen on the inner folds."
-    if "holdout.n" in table.columns and _lost_to_a_rival(table).any():
         notes.append(
-            "Among rivals, only a winner's hold-out is shown: it must not make the choice."
+            "The best of several models looks better than it is. The line under it corrects for "
+            "that, and averages over the seeds."
         )
+    thresholds = ", ".join(table["thresholds"].unique())
+    notes.append(
+        "A lower Brier score is better. MCC counts only scores that reach the high threshold as "
+        f"positive (thresholds: {thresholds})."
+    )
+    if "cv.tuned_mcc" in table.columns:
+        notes[-1] += " Tuned MCC uses the best threshold of the inner folds instead."
+    if "holdout.n" in table.columns and _lost_to_a_rival(table).any():
+        notes.append("Only a winner's hold-out is shown, so that the hold-out guides no choice.")
     return notes
 
 
@@ -182,38 +197,40 @@ def _holdout(table: pd.DataFrame) -> Iterator[View]:
     if hidden.all():
         return
     shown = table[~hidden]
-    rows = [
-        name | _holdout_figures(run)
-        for name, run in zip(
-            _names(table)[~hidden].to_dict("records"), shown.to_dict("records"), strict=True
-        )
-    ]
-    caveats = shown.dropna(subset="paper.note").drop_duplicates(["grouping", "paper.note"])
-    notes = [f"† {name}: {note}" for name, note in caveats[["grouping", "paper.note"]].to_numpy()]
+    rows = pd.DataFrame(map(_holdout_figures, _records(shown)), index=shown.index)
+    figures = _names(table)[~hidden].join(rows.dropna(axis="columns", how="all"))
+    caveats = shown[["grouping", "paper.note"]].dropna().drop_duplicates()
+    key = "Chance is the share of positives. CV is the cross-validated PR-AUC."
+    key += " Train counts the training rows."
+    notes = [key + (" Paper is the published figure." if "paper" in figures else "")]
+    notes += [f"† {name}: {note}" for name, note in caveats.to_numpy()]
     notes += dict.fromkeys(filter(None, "\n".join(table["notes"].unique()).splitlines()))
     if shown["grouping"].nunique() > 1:
         notes.append("Groupings have different chance levels, so do not rank them by PR-AUC.")
-    yield View("Hold-out PR-AUC", pd.DataFrame(rows).fillna("n/a"), notes)
+    yield View("Hold-out PR-AUC", figures.fillna("n/a"), notes)
 
 
-def _holdout_figures(run: dict[Any, Any]) -> dict[str, str]:
+def _holdout_figures(run: dict[Any, Any]) -> dict[str, str | None]:
     def shown(name: str, digits: int = 3) -> str:
         return figure(logged(run, f"{HOLDOUT}.{name}"), digits)
 
     low, high = logged_interval(run, HOLDOUT)
     interval = "n/a" if pd.isna(low) else f"{low:.2f}, {high:.2f}"
-    row = {"train": str(run["n_train"]), "CV": figure(run.get("cv.pr_auc"))}
-    row |= {"hold-out [95%]": f"{shown('pr_auc')} [{interval}]", "chance": shown("chance")}
+    mark = " †" if pd.notna(run["paper.note"]) else ""
+    row = {
+        "hold-out [95%]": f"{shown('pr_auc')} [{interval}]",
+        "paper": figure(run["paper.pr_auc"], 2) + mark if pd.notna(run["paper.pr_auc"]) else None,
+        "chance": shown("chance"),
+        "CV": figure(run.get("cv.pr_auc")),
+        "train": str(run["n_train"]),
+    }
     studies = known_studies().values()
     for subsets in (study.headline_subsets for study in studies):
         for name in subsets if any(f"{HOLDOUT}.{each}.n" in run for each in subsets) else ():
             row[f"{name} (chance)"] = f"{shown(f'{name}.pr_auc')} ({shown(f'{name}.chance', 2)})"
     for tool in (tool for study in studies for tool in study.headline_comparators):
         if pd.notna(logged(run, f"{HOLDOUT}.{tool}.pr_auc")):
-            row[tool] = shown(f"{tool}.pr_auc")
-            if ours := model_beside(run, HOLDOUT, tool):
-                row[tool] += f" (the model on its rows: {figure(ours['pr_auc'])})"
-    if pd.notna(run["paper.pr_auc"]):
-        mark = " †" if pd.notna(run["paper.note"]) else ""
-        row["paper"] = figure(run["paper.pr_auc"], 2) + mark
+            ours = model_beside(run, HOLDOUT, tool)
+            beside = f" (the model on its rows: {figure(ours['pr_auc'])})" if ours else ""
+            row[tool] = shown(f"{tool}.pr_auc") + beside
     return row

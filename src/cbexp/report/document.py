@@ -5,23 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from matplotlib.figure import Figure
-
-from cbexp.report.style import VERMILION, WIDTH, render
+from cbexp.report.chart import Chart
 from cbexp.report.views import SIMULATED, View, marked_title
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
 class Plot:
+    """A page fits a `Chart` to its width. A matplotlib figure is shown as an image."""
+
     title: str
-    figure: Figure
+    drawing: Chart | Figure
     caption: str = ""
+    is_simulated: bool = False
 
     @cached_property
-    def svg(self) -> bytes:
-        """Drawn once, for both the page and the export."""
-        return render(self.figure, "svg")
+    def figure(self) -> Figure:
+        from cbexp.report import style  # It loads matplotlib, which a page of charts does without.
+
+        figure = style.as_figure(self.drawing) if isinstance(self.drawing, Chart) else self.drawing
+        return style.marked_simulated(figure) if self.is_simulated else figure
+
+    def image(self, form: str) -> bytes:
+        """As `svg` or `png`."""
+        from cbexp.report.style import render
+
+        return render(self.figure, form)
 
 
 @dataclass(frozen=True)
@@ -61,16 +74,7 @@ class Document:
         return replace(self, sections=sections, warning=f"{warning} {self.warning}".strip())
 
 
-def marked_simulated(figure: Figure) -> Figure:
-    size = 28 * figure.get_figwidth() / WIDTH
-    figure.text(
-        0.5, 0.5, SIMULATED, color=VERMILION, alpha=0.2, size=size, ha="center", va="center"
-    )
-    return figure
-
-
 def _marked(block: Block) -> Block:
     if isinstance(block, Plot):
-        marked_simulated(block.figure)
-        return replace(block, title=marked_title(block.title, True))
+        return replace(block, title=marked_title(block.title, True), is_simulated=True)
     return block.marked(True) if isinstance(block, View) else block

@@ -2,42 +2,54 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from cbexp.evaluation.pairing import PAIRED_METRICS
-from cbexp.report import style
 from cbexp.report.ablation import SIGNIFICANT, arm_labels, is_simulated, reference_title
+from cbexp.report.chart import Axis, Chart, Panel
+from cbexp.report.colours import BLUE
+from cbexp.report.marks import Dots, segments, vertical
+from cbexp.report.panels import ROW
 from cbexp.report.views import marked_title
 from cbexp.stats.metrics import LOSSES, METRIC_TITLES
 
-_INCHES_A_ROW, _MOST_INCHES = 0.22, 200
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-@style.styled()
-def forest_plot(table: pd.DataFrame) -> Figure:
-    """One panel a metric and one line an arm. A filled point survives Holm's adjustment."""
-    several = table["reference_run_id"].nunique() > 1
+def forest_chart(table: pd.DataFrame) -> Chart:
+    """One panel for each measure, and one line for each changed model."""
     labels = arm_labels(table)
-    table = table.assign(label=table["reference_name"] + ": " + labels if several else labels)
-    arms = len(table) // len(PAIRED_METRICS)
-    height = min(1.4 + _INCHES_A_ROW * arms, _MOST_INCHES)
-    figure, axes = style.panels(len(PAIRED_METRICS), height=height, sharey=True)
-    places = np.arange(arms)
-    for panel, metric in zip(axes, PAIRED_METRICS, strict=True):
-        rows = table[table["metric"] == metric]
-        panel.axvline(0, color=style.GREY, linewidth=0.8)
-        panel.hlines(places, rows["low"], rows["high"], color=style.BLUE)
-        fills = np.where(rows["p_holm"] < SIGNIFICANT, style.BLUE, "white")
-        panel.scatter(rows["change"], places, 24, fills, edgecolors=style.BLUE, zorder=3)
-        better = "lower" if metric in LOSSES else "higher"
-        panel.set_title(METRIC_TITLES[metric])
-        panel.set(xlabel=f"Change ({better} is better)", ylim=(arms - 0.4, -0.6))
-        panel.set_yticks(places, rows["label"])
-        panel.locator_params(axis="x", nbins=5)
-        panel.grid(axis="y")
-    title = "Paired changes" if several else reference_title(table)
-    heading = marked_title(title, is_simulated(table))
-    figure.suptitle(f"{heading}\nLines are 95% intervals. Filled: Holm-adjusted p < {SIGNIFICANT}.")
-    return figure
+    if _has_several_references(table):
+        labels = table["reference_name"] + ": " + labels
+    table = table.assign(label=labels)
+    return Chart([_panel(metric, table[table["metric"] == metric]) for metric in PAIRED_METRICS])
+
+
+def forest_plot(table: pd.DataFrame) -> Figure:
+    """For a file of its own, so it has a heading."""
+    from cbexp.report.style import as_figure  # It loads matplotlib.
+
+    title = "Paired changes" if _has_several_references(table) else reference_title(table)
+    heading = f"{marked_title(title, is_simulated(table))}\nLines are 95% intervals."
+    return as_figure(forest_chart(table), heading)
+
+
+def _has_several_references(table: pd.DataFrame) -> bool:
+    return table["reference_run_id"].nunique() > 1
+
+
+def _panel(metric: str, rows: pd.DataFrame) -> Panel:
+    places, is_clear = np.arange(len(rows)), rows["p_holm"] < SIGNIFICANT
+    clear = f"beyond noise (adjusted p < {SIGNIFICANT})"
+    marks = [
+        vertical(0),
+        segments(rows["low"], places, rows["high"], places, BLUE),
+        Dots(rows["change"].where(is_clear), places, BLUE, label=clear),
+        Dots(rows["change"].mask(is_clear), places, BLUE, hollow=True, label="within noise"),
+    ]
+    x = Axis(f"Change ({'lower' if metric in LOSSES else 'higher'} is better)")
+    return Panel(METRIC_TITLES[metric], x, Axis(names=list(rows["label"])), marks, ROW + 2)

@@ -8,12 +8,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from cbexp.dataset import clusters_of
 from cbexp.stats import metrics, within
 from cbexp.stats.intervals import class_sizes, if_supported
-from cbexp.stats.paired import Difference, delong_test, paired_interval, permutation_test
+from cbexp.stats.paired import Difference, delong_test, midranks, paired_interval, permutation_test
 
 _SWAPS, _FEWEST_SWAPS, _SWAPPED_ROWS = 10_000, 1_000, 5_000_000
 
@@ -58,7 +57,7 @@ class Lead:
         if self.clusters is not None:
             return np.nan
         swaps = int(np.clip(_SWAPPED_ROWS // len(self.labels), _FEWEST_SWAPS, _SWAPS))
-        ours, theirs = rankdata(self.ours[0]), rankdata(self.theirs[0])
+        ours, theirs = midranks(self.ours[0]), midranks(self.theirs[0])
         return float(permutation_test(metrics.pr_auc, self.labels, ours, theirs, swaps=swaps))
 
     def delong_p(self) -> float:

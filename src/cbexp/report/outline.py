@@ -17,7 +17,6 @@ from cbexp.report.sections import (
     rerun,
     tuning,
 )
-from cbexp.report.style import styled
 from cbexp.studies.base import Section, Study
 from cbexp.tracking.records import CELL_COUNT, FINISHED, KIND, RUN
 
@@ -42,13 +41,14 @@ def sections(studies: Iterable[Study]) -> dict[str, Section]:
     return _FIRST | own | _LAST
 
 
-@styled()
 def build_report(results: Results, studies: Iterable[Study]) -> Document:
     subject, runs = results.subject, results.runs
     kind = "Run" if subject.tags[KIND] == RUN else "Ablation" if results.is_ablation else "Sweep"
     finished = sum(run.status == FINISHED for run in runs)
     started = datetime.fromtimestamp(subject.started_ms / 1000, UTC)
-    unfinished = f"This {kind.lower()} has the status {subject.status}, so results may be missing."
+    unfinished = (
+        f"This {kind.lower()} did not finish ({subject.status.lower()}), so results may be missing."
+    )
     document = Document(
         title=f"{kind} report: {', '.join(dict.fromkeys(run.params['grouping'] for run in runs))}",
         facts={

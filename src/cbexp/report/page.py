@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import base64
 import re
+import unicodedata
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from cbexp.errors import ConfigError
-from cbexp.files.atomic import write_text
+from cbexp.files.atomic import atomic_path, write_text
 from cbexp.files.writing import write_table
+from cbexp.report import chart_html
 from cbexp.report.document import Document, Plot
-from cbexp.report.style import save_figure
 from cbexp.report.views import View
 
-_LONGEST_NAME = 80
+_LONGEST_NAME = 80  # Bytes
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+_RIGHT_TO_LEFT_WORDS = re.compile(f"([{_RIGHT_TO_LEFT}]+(?:[ _\u200c-]+[{_RIGHT_TO_LEFT}]+)*)")
 
 
 def html_path(output: str | Path) -> Path:
@@ -28,6 +33,11 @@ def html_path(output: str | Path) -> Path:
 
 def as_html(document: Document) -> str:
     """A page with no script and nothing to fetch."""
+    return _template().render(document=document)
+
+
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cbexp.report"),
         autoescape=True,
@@ -35,18 +45,25 @@ def as_html(document: Document) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals["geometry"] = chart_html
     environment.filters |= {
         "slug": slug,
         "image": _image,
+        "text": _text,
         "unbroken": _unbroken,
         "kind": lambda it: type(it).__name__,
     }
-    return environment.get_template("page.html").render(document=document)
+    return environment.get_template("page.html")
 
 
 def _image(plot: Plot) -> str:
     # As an image, an SVG can run no script and shares no ids with the other figures.
-    return "data:image/svg+xml;base64," + base64.b64encode(plot.svg).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(plot.image("svg")).decode()
+
+
+def _text(text: object) -> Markup:
+    """Sets Arabic or Hebrew words apart, or they would reverse the order of figures beside them."""
+    return Markup(_RIGHT_TO_LEFT_WORDS.sub(r"<bdi>\1</bdi>", str(Markup.escape(text))))
 
 
 def _unbroken(sentence: str) -> str:
@@ -55,7 +72,9 @@ def _unbroken(sentence: str) -> str:
 
 
 def slug(title: str) -> str:
-    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:_LONGEST_NAME]
+    """Its letters, accents and digits, in any script."""
+    kept = (each if unicodedata.category(each)[0] in "LMN" else " " for each in title.lower())
+    return "-".join("".join(kept).split()).encode()[:_LONGEST_NAME].decode(errors="ignore")
 
 
 def save_blocks(document: Document, folder: Path) -> None:
@@ -68,8 +87,9 @@ def save_blocks(document: Document, folder: Path) -> None:
         used[name] += 1
         stem = folder / (name if used[name] == 1 else f"{name}_{used[name]}")
         if isinstance(block, Plot):
-            write_text(stem.with_suffix(".svg"), block.svg.decode())
-            save_figure(block.figure, stem.with_suffix(".png"))
+            for form in ("svg", "png"):
+                with atomic_path(stem.with_suffix(f".{form}")) as partial:
+                    partial.write_bytes(block.image(form))
         else:
             write_table(block.rows, stem.with_suffix(".csv"))
             write_text(stem.with_suffix(".md"), block.as_markdown() + "\n")

@@ -1,4 +1,4 @@
-"""Panels that several plots share: PR, ROC and calibration curves, and dots with intervals."""
+"""Panels that several plots share: PR, ROC and calibration curves, dots, boxes and heat maps."""
 
 from __future__ import annotations
 
@@ -7,88 +7,110 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.transforms import ScaledTranslation
 
 from cbexp.dataset import class_weights_of
-from cbexp.report import style
+from cbexp.report.chart import Axis, Panel, unit_axis
+from cbexp.report.colours import BLUE, INK, NAVY, PALE, PALETTE, SILVER, SKY, WHITE
+from cbexp.report.marks import (
+    SHAPES,
+    Dots,
+    Line,
+    Mark,
+    Words,
+    horizontal,
+    line_style,
+    rectangles,
+    segments,
+)
 from cbexp.report.run_plots import curve_points
+from cbexp.report.views import figure
 from cbexp.stats import metrics
 from cbexp.stats.calibration import reliability
 
-_MOST_IN_PANEL = 3
-_LIMITS = (-0.02, 1.02)
-_CHANCE: dict[str, Any] = {"color": style.PALE, "linewidth": 1.2, "zorder": 0}
-
-_MARKERS = "osD^v"
+ROW = 20
+"""The height of a named row, in pixels."""
+DIAGONAL = Line([0, 1], [0, 1], SILVER, width=1)
 
 
-def draw_ranking(
-    pr: Axes, roc: Axes, rows: pd.DataFrame, tools: Mapping[str, str], order: list[str]
-) -> None:
-    """One curve for each column of `tools`, on the rows that it scores. The first stands out.
+def ranking_panels(
+    name: str, rows: pd.DataFrame, tools: Mapping[str, str], order: list[str]
+) -> list[Panel]:
+    """A PR and a ROC curve for each column of `tools`, on the rows that it scores.
 
-    A tool's place in `order` fixes its colour, so that it is the same in every panel.
+    A tool's place in `order` fixes its colour, so that it is the same in every panel. The first
+    stands out.
     """
+    pr, roc = [], []
     for column, title in tools.items():
-        scored = rows[rows[column].notna()]
-        labels, scores = scored["label"].to_numpy(), scored[column].to_numpy(dtype=float)
+        scores = rows[column].to_numpy(dtype=float)
+        labels, scores = rows["label"].to_numpy()[~np.isnan(scores)], scores[~np.isnan(scores)]
         points, place = curve_points(labels, scores), order.index(column)
-        look = style.line_style(place) | ({"lw": 1.1} if place else {"lw": 2, "zorder": 3})
-        areas = metrics.pr_auc(labels, scores), metrics.roc_auc(labels, scores)
-        pr.plot(points["recall"], points["precision"], label=f"{areas[0]:.3f} {title}", **look)
-        roc.plot(points["fall_out"], points["recall"], label=f"{areas[1]:.3f} {title}", **look)
-    pr.axhline(rows["label"].mean(), **_CHANCE)
-    roc.plot([0, 1], [0, 1], **_CHANCE)
-    pr.set(xlabel="Recall", ylabel="Precision", xlim=_LIMITS, ylim=_LIMITS)
-    roc.set(xlabel="False positive rate", ylabel="True positive rate", xlim=_LIMITS, ylim=_LIMITS)
-    legend: dict[str, Any] = {"fontsize": 7, "labelspacing": 0.2, "borderaxespad": 0.2}
-    if len(tools) > _MOST_IN_PANEL:
-        for panel in (pr, roc):
-            below = panel.transAxes + ScaledTranslation(0, -0.45, panel.figure.dpi_scale_trans)
-            panel.legend(loc="upper left", bbox_to_anchor=(0, 0), bbox_transform=below, **legend)
-    else:
-        pr.legend(loc="lower center" if rows["label"].mean() > 0.4 else "upper right", **legend)
-        roc.legend(loc="lower right", **legend)
+        look = line_style(place) | {"width": 1.5 if place else 2.6}
+        label = f"{title}: {metrics.pr_auc(labels, scores):.3f}"
+        pr.append(Line(points["recall"], points["precision"], label=label, **look))
+        label = f"{title}: {metrics.roc_auc(labels, scores):.3f}"
+        roc.append(Line(points["fall_out"], points["recall"], label=label, **look))
+
+    def panel(kind: str, x: str, y: str, chance: Line, curves: list[Line]) -> Panel:
+        marks, labels = [chance, *curves[::-1]], [curve.label for curve in curves]
+        return Panel(f"{name}: {kind}", unit_axis(x), unit_axis(y), marks, legend_order=labels)
+
+    return [
+        panel("PR curve", "Recall", "Precision", horizontal(rows["label"].mean(), SILVER), pr),
+        panel("ROC curve", "False positive rate", "True positive rate", DIAGONAL, roc),
+    ]
 
 
-def legend_height(curves: int) -> float:
-    """The inches that a row of panels needs for legends too long to lie beside the curves."""
-    return 0.13 * curves if curves > _MOST_IN_PANEL else 0
-
-
-def draw_calibration(panel: Axes, rows: pd.DataFrame) -> None:
+def calibration_panel(name: str, rows: pd.DataFrame) -> Panel:
     bins = reliability(rows["label"].to_numpy(), rows["score"].to_numpy(), class_weights_of(rows))
-    panel.plot([0, 1], [0, 1], **_CHANCE)
-    panel.vlines(bins["predicted"], bins["observed_low"], bins["observed_high"], style.BLUE, lw=1)
-    sizes = 12 + 160 * bins["n"] / len(rows)
-    panel.scatter(bins["predicted"], bins["observed"], sizes, style.BLUE, zorder=3, clip_on=False)
-    panel.set(xlabel="Mean score", ylabel="Share of positives", xlim=_LIMITS, ylim=_LIMITS)
+    x, sizes = bins["predicted"], np.sqrt(23 + 310 * bins["n"] / len(rows))
+    intervals = segments(x, bins["observed_low"], x, bins["observed_high"], BLUE, width=1.3)
+    marks = [DIAGONAL, intervals, Dots(x, bins["observed"], BLUE, size=sizes)]
+    axes = unit_axis("Mean score"), unit_axis("Share of positives")
+    return Panel(f"{name}: calibration", *axes, marks)
 
 
-def draw_dots(
-    panel: Axes,
+def dots_panel(
+    title: str,
+    x: Axis,
     names: Sequence[str],
     series: Mapping[str, pd.DataFrame],
-    colours: Sequence[str] = style.PALETTE,
-) -> None:
-    """Each series is indexed by name and has `estimate`, `low` and `high`."""
-    step = min(0.28, 0.8 / len(series))
+    *,
+    colours: Sequence[str] = PALETTE,
+    beneath: Sequence[Mark] = (),
+) -> Panel:
+    """Each series is indexed by name, and has `estimate`, `low`, `high`."""
+    places, step = np.arange(len(names)), min(0.35, 0.8 / len(series))
+    stripes = places[::2] if len(series) > 1 else places[:0]
+    marks = [
+        rectangles(-np.inf, np.inf, stripes - 0.5, stripes + 0.5, PALE, opacity=0.35),
+        *beneath,
+    ]
     for place, (label, table) in enumerate(series.items()):
-        rows = table.reindex(names)
-        heights = np.arange(len(names)) + step * (place - (len(series) - 1) / 2)
-        colour, marker = colours[place % len(colours)], _MARKERS[place % len(_MARKERS)]
-        panel.hlines(heights, rows["low"], rows["high"], colour, linewidth=1.2)
-        panel.plot(rows["estimate"], heights, marker, color=colour, markersize=4.5, label=label)
-    for line in range(0, len(names), 2) if len(series) > 1 else ():
-        panel.axhspan(line - 0.5, line + 0.5, color=style.PALE, alpha=0.35, lw=0, zorder=0)
-    panel.set_yticks(range(len(names)), names)
-    panel.set_ylim(len(names) - 0.5, -0.5)
-    panel.tick_params(axis="y", length=0)
-    panel.grid(axis="x")
+        rows, y = table.reindex(names), places + step * (place - (len(series) - 1) / 2)
+        colour, shape = colours[place % len(colours)], SHAPES[place % len(SHAPES)]
+        marks.append(segments(rows["low"], y, rows["high"], y, colour, width=1.6))
+        marks.append(Dots(rows["estimate"], y, colour, shape=shape, label=label))
+    return Panel(title, x, Axis(names=names), marks, ROW + 7 * (len(series) - 1))
 
 
-def legend_above(panel: Axes) -> None:
-    """One legend for the whole figure, from this panel's entries."""
-    handles, labels = panel.get_legend_handles_labels()
-    panel.figure.legend(handles, labels, loc="outside upper right", ncols=len(labels))
+def box_marks(boxes: pd.DataFrame, places: Any, colour: str = SKY, label: str = "") -> list[Mark]:
+    """A lying box at each place, from the columns `low`, `q1`, `median`, `q3` and `high`."""
+    top, bottom = np.asarray(places) - 0.3, np.asarray(places) + 0.3
+    return [
+        segments(boxes["low"], places, boxes["high"], places, INK, width=1),
+        rectangles(boxes["q1"], boxes["q3"], top, bottom, colour, label=label),
+        segments(boxes["median"], top, boxes["median"], bottom, INK),
+    ]
+
+
+def cell_marks(values: pd.DataFrame, shades: pd.DataFrame, digits: int = 3) -> list[Mark]:
+    """The cells of a heat map. A shade runs from 0 to 1, and a cell without one stays empty."""
+    marks: list[Mark] = []
+    for (row, column), shade in np.ndenumerate(shades.to_numpy(float)):
+        if not np.isnan(shade):
+            corners = column - 0.49, column + 0.49, row - 0.47, row + 0.47
+            text = figure(values.iat[row, column], digits)
+            marks.append(rectangles(*corners, NAVY, opacity=round(0.08 + 0.92 * shade, 2)))
+            marks.append(Words(column, row, WHITE if shade > 0.65 else INK, text=text))
+    return marks

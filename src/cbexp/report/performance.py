@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.dataset import HOLDOUT, class_weights_of, clusters_of
-from cbexp.evaluation.predictions import CV, MCC_THRESHOLD
+from cbexp.evaluation.predictions import CV, MCC_THRESHOLD, repeats_of
 from cbexp.report.figures import CORRECTED, measures_of, model_beside
 from cbexp.report.results import comparators, metric, part_title, within
 from cbexp.report.views import View, figure, whole_number, with_interval
@@ -43,16 +43,18 @@ def _performance(run: RunRecord, figures: dict[str, dict[str, str]]) -> View:
     table = pd.DataFrame({"Measure": ["Rows (positive)", *map(_MEASURES.get, names)]})
     table["Nested cross-validation"] = [_counts(run, CV), *figures[CV].values()]
     notes = [
-        "Brackets hold 95% intervals, at this share of positives. None is given from under five "
-        "rows of a class, or where every resample gives the same figure.",
+        "Brackets hold 95% intervals, which hold for data with this share of positives. None is "
+        "given if a class has under five rows, or if every resample gives the same figure.",
+        "A high call says that a row is positive, and a low call that it is negative.",
         f"Split: {run.params['split']}. "
-        "Cross-validation describes models that were each fitted without one fold.",
+        "Cross-validation scores each training row with a model that was fitted without it.",
     ]
     if measures_of(run.metrics, CORRECTED):
         corrected = [figure(metric(run, f"{CORRECTED}.{name}")) for name in names]
         table["Bias removed"] = [_counts(run, CV), *corrected]
         notes[-1] += (
-            " It also chose this model. The next column has that bias removed, over all seeds."
+            " It also chose this model from several, which flatters it. The column Bias removed "
+            "corrects for that, and averages over the seeds."
         )
     if HOLDOUT in figures:
         table["Hold-out"] = [_counts(run, HOLDOUT), *figures[HOLDOUT].values()]
@@ -80,7 +82,7 @@ def _external(run: RunRecord, figures: dict[str, dict[str, str]]) -> View:
         | {_MEASURES[name]: own[name] for name in _EXTERNAL}
         for part, own in figures.items()
     )
-    notes = [f"They were scored by {_scorer(run)}", "The areas need both classes."]
+    notes = [f"They were scored by {_scorer(run)}", "PR-AUC and ROC-AUC need both classes."]
     return View("External test sets", rows, notes)
 
 
@@ -109,17 +111,16 @@ def _counts(run: RunRecord, part: str) -> str:
 def _figures(run: RunRecord, part: str, rows: pd.DataFrame) -> dict[str, str]:
     """Each logged figure, with its interval."""
     names = [name for name in _MEASURES if name != "tuned_mcc" or MCC_THRESHOLD in rows]
-    intervals = _intervals(rows, names)
+    # Rows that are scored once keep their order, so that they give the interval that was logged.
+    repeats = repeats_of(rows, part) if rows["repeat"].nunique() > 1 else [rows]
+    intervals = _intervals(repeats, names)
     if within(run, part):
         intervals |= dict.fromkeys(_TAKEN_WITHIN, NO_INTERVAL)
     return {name: with_interval(metric(run, f"{part}.{name}"), *intervals[name]) for name in names}
 
 
-def _intervals(rows: pd.DataFrame, names: list[str]) -> dict[str, Interval]:
+def _intervals(repeats: list[pd.DataFrame], names: list[str]) -> dict[str, Interval]:
     """For each figure's mean over the repeats."""
-    repeats = [one for _, one in rows.groupby("repeat", dropna=False)]
-    if len(repeats) > 1:
-        repeats = [one.sort_values("id") for one in repeats]
     labels, clusters = repeats[0]["label"].to_numpy(), clusters_of(repeats[0])
     others = [name for name in names if name != "pr_auc"]
 

@@ -17,6 +17,7 @@ from cbexp.report.figures import logged
 from cbexp.report.leads import Lead
 from cbexp.stats.metrics import mean_over_runs
 from cbexp.tracking.artifacts import MissingArtifactError
+from cbexp.tracking.model_names import plain_words
 from cbexp.tracking.names import legal_key
 from cbexp.tracking.records import REFERENCE, RunRecord, by_candidate, by_contest, standing
 from cbexp.tracking.store import Store
@@ -59,6 +60,8 @@ class Results:
     subject: RunRecord
     runs: list[RunRecord]
     _tables: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+    _repeats: dict[tuple[str, str], list[pd.DataFrame]] = field(default_factory=dict)
+    _parts: dict[str, dict[str, pd.DataFrame]] = field(default_factory=dict)
     _leads: dict[tuple[str, str, str], Lead] = field(default_factory=dict)
 
     @cached_property
@@ -76,7 +79,7 @@ class Results:
             if row_sets[grouping, split] > 1:
                 swept = [run.tags["variant"].split() for run in runs]
                 details += [word for word in swept[0] if all(word in other for other in swept)]
-            name = f"{grouping} ({' '.join(details)})" if details else grouping
+            name = f"{grouping} ({plain_words(' '.join(details))})" if details else grouping
             contests.append(self._contest(name, runs))
         return contests
 
@@ -100,13 +103,17 @@ class Results:
         return self._read(run, "predictions")
 
     def repeats(self, run: RunRecord, part: str) -> list[pd.DataFrame]:
-        return repeats_of(self.predictions(run), part)
+        if (run.run_id, part) not in self._repeats:
+            self._repeats[run.run_id, part] = repeats_of(self.predictions(run), part)
+        return self._repeats[run.run_id, part]
 
     def parts(self, run: RunRecord) -> dict[str, pd.DataFrame]:
         """The parts that hold both classes, each row once: only a first repeat counts."""
-        rows = first_repeat(self.predictions(run))
-        parts = rows.groupby("part", sort=False)
-        return {str(part): own for part, own in parts if own["label"].nunique() == 2}
+        if run.run_id not in self._parts:
+            parts = first_repeat(self.predictions(run)).groupby("part", sort=False)
+            mixed = {str(part): own for part, own in parts if own["label"].nunique() == 2}
+            self._parts[run.run_id] = mixed
+        return self._parts[run.run_id]
 
     def lead(self, run: RunRecord, part: str, comparator: str) -> Lead:
         key = (run.run_id, part, comparator)
@@ -150,7 +157,7 @@ def comparators(run: RunRecord, part: str) -> dict[str, Comparator]:
 
 
 def defeat(store: Store, run: RunRecord) -> str | None:
-    """Words that follow the run's name, such as "lost to adaboost".
+    """Words that follow the run's name, such as "lost to AdaBoost".
 
     None for any seed of a winner, and where nothing was to be selected.
     """

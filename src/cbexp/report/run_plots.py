@@ -10,46 +10,61 @@ import pandas as pd
 
 from cbexp.dataset import first_repeat
 from cbexp.evaluation.predictions import CV
-from cbexp.report.colours import PALETTE
-from cbexp.report.sketch import GREY, Sketch, save_sketches
+from cbexp.report.chart import Chart, Panel, unit_axis
+from cbexp.report.colours import BLUE, GREY, PALETTE, WHITE
+from cbexp.report.marks import Dots, Line, Mark
+from cbexp.report.sketch import save_sketch
 from cbexp.stats import metrics
 
 _MOST_POINTS = 500
+_THIN, _HEIGHT = 0.5, 300
+_DIAGONAL = Line([0, 1], [0, 1], GREY, width=_THIN)
 
 
-def curve_points(labels: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+def curve_points(labels: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
     """Evenly spaced by the number called, which inside a tie is the Davis-Goadrich curve."""
     true, false = metrics.ranked_counts(labels, scores)
     called = np.linspace(1, len(labels), min(len(labels), _MOST_POINTS))
     found = np.interp(called, true + false, true)
-    points = {"recall": found / true[-1], "fall_out": (called - found) / false[-1]}
-    start = {"recall": [0], "fall_out": [0], "precision": found[:1]}
-    return pd.concat([pd.DataFrame(start), pd.DataFrame({**points, "precision": found / called})])
+    return {
+        "recall": np.append(0, found / true[-1]),
+        "fall_out": np.append(0, (called - found) / false[-1]),
+        "precision": np.append(found[0], found / called),
+    }
 
 
 def save_curves(predictions: pd.DataFrame, within: str | None, folder: Path) -> None:
     """One curve for each part, in `pr_curve.png` and `roc_curve.png`."""
     parts = first_repeat(predictions).groupby("part", sort=False)
-    pr = Sketch("Precision-recall curve", "Recall", "Precision", len(parts) + 1)
-    roc = Sketch("ROC curve", "False positive rate", "True positive rate", len(parts) + 1)
+    pr: list[Mark] = []
+    roc: list[Mark] = [_DIAGONAL]
     is_repeated = predictions["repeat"].nunique() > 1
     for (part, rows), colour in zip(parts, cycle(PALETTE), strict=False):
         labels, scores = rows["label"].to_numpy(), rows["score"].to_numpy()
         if reason := _why_no_curve(labels, within if part == CV else None):
-            pr.legend(f"{part}: no curve, since {reason}")
-            roc.legend(f"{part}: no curve, since {reason}")
+            pr.append(_remark(f"{part}: no curve, since {reason}"))
+            roc.append(pr[-1])
             continue
         name = f"{part}, first repeat" if part == CV and is_repeated else part
         name, points = f"{name} (n = {len(rows):,})", curve_points(labels, scores)
-        pr.line([0, 1], [labels.mean()] * 2, colour, width=1)
-        pr.line(points["recall"], points["precision"], colour)
-        pr.legend(f"{name}: PR-AUC {metrics.pr_auc(labels, scores):.3f}", colour)
-        roc.line(points["fall_out"], points["recall"], colour)
-        roc.legend(f"{name}: ROC-AUC {metrics.roc_auc(labels, scores):.3f}", colour)
-    roc.line([0, 1], [0, 1], GREY, width=1)
-    for sketch, file in ((pr, "pr_curve.png"), (roc, "roc_curve.png")):
-        sketch.legend("A thin line is chance.")
-        save_sketches([sketch], folder / file)
+        pr.append(Line([0, 1], [labels.mean()] * 2, colour, width=_THIN))
+        label = f"{name}: PR-AUC {metrics.pr_auc(labels, scores):.3f}"
+        pr.append(Line(points["recall"], points["precision"], colour, label=label))
+        label = f"{name}: ROC-AUC {metrics.roc_auc(labels, scores):.3f}"
+        roc.append(Line(points["fall_out"], points["recall"], colour, label=label))
+    for file, title, x, y, marks in (
+        ("pr_curve.png", "Precision-recall curve", "Recall", "Precision", pr),
+        ("roc_curve.png", "ROC curve", "False positive rate", "True positive rate", roc),
+    ):
+        marks.append(_remark("A thin line is chance."))
+        save_sketch(
+            Chart([Panel(title, unit_axis(x), unit_axis(y), marks, _HEIGHT)]), folder / file
+        )
+
+
+def _remark(text: str) -> Line:
+    """A line of the legend alone."""
+    return Line([], [], WHITE, label=text)
 
 
 def _why_no_curve(labels: np.ndarray, within: str | None) -> str | None:
@@ -60,20 +75,18 @@ def _why_no_curve(labels: np.ndarray, within: str | None) -> str | None:
 
 def save_reliability(table: pd.DataFrame, is_calibrated: bool, folder: Path) -> None:
     """One panel for each part that has both classes, in `reliability.png`."""
-    sketches, colour = [], PALETTE[0]
+    panels, axes = [], (unit_axis("Mean score"), unit_axis("Share of positives"))
     for part, bins in table.groupby("part", sort=False):
         raw, final = (bins[bins["column"] == column] for column in ("raw_score", "score"))
         if set(final["observed"]) in ({0}, {1}):
             continue
-        title = f"Calibration: {part} (n = {final['n'].sum():,})"
-        sketch = Sketch(title, "Mean score", "Share of positives", 2)
-        sketch.line([0, 1], [0, 1], GREY, width=1)
-        sketch.legend("Score, with its 95% interval", colour)
+        marks: list[Mark] = [_DIAGONAL]
         if is_calibrated:
-            sketch.line(raw["predicted"], raw["observed"], GREY, width=3)
-            sketch.legend("Before calibration", GREY)
+            label = "Before calibration"
+            marks.append(Line(raw["predicted"], raw["observed"], GREY, width=1.5, label=label))
         for x, *ends in final[["predicted", "observed_low", "observed_high"]].to_numpy():
-            sketch.line([x, x], ends, colour, width=3)
-        sketch.dots(final["predicted"], final["observed"], colour)
-        sketches.append(sketch)
-    save_sketches(sketches, folder / "reliability.png")
+            marks.append(Line([x, x], ends, BLUE, width=1.5))
+        label = "Score, with its 95% interval"
+        marks.append(Dots(final["predicted"], final["observed"], BLUE, label=label))
+        panels.append(Panel(f"Calibration: {part} (n = {final['n'].sum():,})", *axes, marks))
+    save_sketch(Chart(panels), folder / "reliability.png")

@@ -1,8 +1,7 @@
-"""Plots whose axes run from 0 to 1, drawn with Pillow. matplotlib is too slow for every run."""
+"""Charts whose axes run from 0 to 1, drawn with Pillow. matplotlib is too slow for every run."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,49 +10,47 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from cbexp.report.colours import PALE, PALETTE
+from cbexp.report.chart import Chart, Panel
+from cbexp.report.colours import GREY, INK, PALE
+from cbexp.report.marks import Line
 
-INK, GREY = PALETTE[-2:]
 # In drawn pixels. The picture is saved at half that size, which smooths its lines.
 _SIDE, _LEFT, _TOP, _RIGHT, _BELOW, _LEGEND_ROW, _GAP = 680, 124, 76, 36, 116, 36, 14
 _WIDTH, _BOTTOM = _LEFT + _SIDE + _RIGHT, _TOP + _SIDE
 _DOT = 8
-_COLUMNS = 3
 
 
-class Sketch:
-    """One panel, with a legend of `entries` lines beneath it."""
+def save_sketch(chart: Chart, path: Path) -> None:
+    """As one PNG. It draws only lines and dots."""
+    if not chart.text.isascii():  # Pillow's own font has no other script.
+        from cbexp.report import style
 
-    def __init__(self, title: str, x_label: str, y_label: str, entries: int) -> None:
-        self.image = Image.new("RGB", (_WIDTH, _BOTTOM + _BELOW + entries * _LEGEND_ROW), "white")
-        self.image.paste(_axes(x_label, y_label))
-        self._pen = ImageDraw.Draw(self.image)
-        self._pen.text((_LEFT - _GAP, _TOP - 2 * _GAP), title, INK, _font(30), "ls")
-        self._legend_height = _BOTTOM + _BELOW
-
-    def line(self, x: ArrayLike, y: ArrayLike, colour: str, width: int = 4) -> None:
-        self._pen.line(_pixels(x, y), colour, width)
-
-    def dots(self, x: ArrayLike, y: ArrayLike, colour: str) -> None:
-        for point in _pixels(x, y):
-            self._pen.circle(point, _DOT, colour)
-
-    def legend(self, text: str, colour: str | None = None) -> None:
-        left, height = 2 * _GAP, self._legend_height
-        if colour:
-            self._pen.line([(left, height), (left + 40, height)], colour, 6)
-        self._pen.text((left + 54, height), text, INK, _font(24), "lm")
-        self._legend_height += _LEGEND_ROW
-
-
-def save_sketches(sketches: Sequence[Sketch], path: Path) -> None:
-    """As one PNG, side by side."""
-    panels = [sketch.image.reduce(2) for sketch in sketches]
-    (width, height), columns = panels[0].size, min(len(panels), _COLUMNS)
+        return style.save_figure(style.as_figure(chart), path)
+    panels = [_drawn(panel).reduce(2) for panel in chart.panels]
+    (width, height), columns = panels[0].size, min(len(panels), chart.columns)
     sheet = Image.new("RGB", (width * columns, height * -(-len(panels) // columns)), "white")
     for place, panel in enumerate(panels):
         sheet.paste(panel, (width * (place % columns), height * (place // columns)))
     sheet.save(path, compress_level=2)
+
+
+def _drawn(panel: Panel) -> Image.Image:
+    image = Image.new("RGB", (_WIDTH, _BOTTOM + _BELOW + len(panel.legend) * _LEGEND_ROW), "white")
+    image.paste(_axes(panel.x.title, panel.y.title))
+    pen = ImageDraw.Draw(image)
+    pen.text((_LEFT - _GAP, _TOP - 2 * _GAP), panel.title, INK, _font(30), "ls")
+    for mark in panel.marks:
+        points = _pixels(mark.x, mark.y)
+        if isinstance(mark, Line):
+            pen.line(points, mark.colour, round(2 * mark.width))
+        else:
+            for point in points:
+                pen.circle(point, _DOT, mark.colour)
+    for place, (label, mark) in enumerate(panel.legend.items()):
+        left, height = 2 * _GAP, _BOTTOM + _BELOW + place * _LEGEND_ROW
+        pen.line([(left, height), (left + 40, height)], mark.colour, 6)
+        pen.text((left + 54, height), label, INK, _font(24), "lm")
+    return image
 
 
 def _pixels(x: ArrayLike, y: ArrayLike) -> list[tuple[float, float]]:

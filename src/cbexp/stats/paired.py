@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr, ndtri
 
 from cbexp.stats.bootstrap import WEIGHTS_AT_ONCE, bootstrap_interval
 from cbexp.stats.metrics import Metric
@@ -93,6 +93,12 @@ def _over_swaps(
     return np.concatenate(values, axis=-1)
 
 
+def midranks(scores: np.ndarray) -> np.ndarray:
+    """From 1, with ties at their mean rank. scipy.stats has it, but takes 0.3 s to import."""
+    _, places, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[places]
+
+
 def delong_test(
     labels: np.ndarray, ours: np.ndarray, theirs: np.ndarray, *, level: float = 0.95
 ) -> tuple[Difference, float]:
@@ -103,13 +109,14 @@ def delong_test(
 
     def outranked(rows: np.ndarray) -> np.ndarray:
         """For each of these rows, how much more of the other class it outranks with our score."""
-        scores = np.stack([ours, theirs])
-        below = stats.rankdata(scores, axis=1)[:, rows] - stats.rankdata(scores[:, rows], axis=1)
+        below = [
+            midranks(one)[rows] - midranks(one[rows]) for one in map(np.asarray, (ours, theirs))
+        ]
         return (below[0] - below[1]) / (~rows).sum()
 
     of_positives, of_negatives = outranked(positive), outranked(~positive)
     estimate = float(of_positives.mean())
-    error = np.hypot(stats.sem(of_positives), stats.sem(of_negatives))
-    margin = float(error * stats.norm.isf((1 - level) / 2))
-    p_value = 2 * stats.norm.sf(abs(estimate) / error) if error else float(estimate == 0)
+    error = np.sqrt(sum(one.var(ddof=1) / len(one) for one in (of_positives, of_negatives)))
+    margin = float(error * ndtri((1 + level) / 2))
+    p_value = 2 * ndtr(-abs(estimate) / error) if error else float(estimate == 0)
     return Difference(estimate, estimate - margin, estimate + margin), float(p_value)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from cbexp.report import style
 from cbexp.report.ablation import SIGNIFICANT, arm_labels, importance_summary, paired_views
+from cbexp.report.chart import Axis, Chart, Panel
+from cbexp.report.colours import INK, SKY
 from cbexp.report.document import Block, Finding, Plot
-from cbexp.report.forest import forest_plot
+from cbexp.report.forest import forest_chart
+from cbexp.report.marks import rectangles, segments, vertical
+from cbexp.report.panels import ROW
 from cbexp.report.results import Results
 from cbexp.report.views import figure, p_value, with_interval
 from cbexp.tracking.records import RunRecord
@@ -42,25 +45,27 @@ def _finding(results: Results, reference: RunRecord, arms: pd.DataFrame) -> Find
     clear = [arm for arm in changed if arm["p_holm"] < SIGNIFICANT]
     losses = [arm for arm in clear if arm["change"] < 0]
     costliest = (losses or changed)[0]
-    cost = f"{costliest['name']} ({costliest['change']:+.3f} in PR-AUC)"
+    cost = f"“{costliest['name']}” ({costliest['change']:+.3f} in cross-validated PR-AUC)"
     if not costliest["change"] < 0:
-        headline = "no change lowers PR-AUC"
+        headline = "no change lowers the cross-validated PR-AUC"
     elif not losses:
-        headline = f"the largest loss is {cost}, but it is within noise"
+        headline = f"the largest loss is that of {cost}, but it is within noise"
     elif part := _removed(full, training[costliest["run_id"]]):
-        headline = f"{part} matters most, since the largest clear loss is {cost}"
+        headline = f"{part} matters most. The largest clear loss is that of {cost}"
     else:
-        headline = f"the largest clear loss is {cost}"
+        headline = f"the largest clear loss is that of {cost}"
     named = [costliest, *(arm for arm in clear if arm is not costliest)][:_ARMS_NAMED]
     reasons = [
-        f"The full model has PR-AUC {figure(costliest['reference'])}. "
+        f"In cross-validation, the full model has a PR-AUC of {figure(costliest['reference'])}. "
         f"Changes that move it beyond noise: {len(clear) or 'none'} of {len(changed)}.",
         *map(_describe, named),
     ]
     if alone:
-        reasons.append(f"Of those that were tried alone, the best is {_describe(alone[-1])}")
+        reasons.append(f"Of the models that keep only one part, the best is {_describe(alone[-1])}")
     reasons += _leaned_on(results.table(reference, "importance"), full["ablation"]["over"])
-    reasons.append("P-values are adjusted for the number of tests, and the 95% intervals are not.")
+    reasons.append(
+        "Each p is adjusted for the number of tests. The 95% intervals in brackets are not."
+    )
     return Finding(f"{costliest['reference_name']}: {headline}", reasons)
 
 
@@ -83,7 +88,7 @@ def _leaned_on(folds: pd.DataFrame, over: str) -> Iterator[str]:
     summary = importance_summary(folds)
     top = summary[summary["kind"] == ("group" if over == "groups" else "feature")].head(1)
     for name, drop in top.loc[top["pr_auc_drop"] > 0, ["name", "pr_auc_drop"]].to_numpy():
-        yield f"The full model leans most on {name}: shuffling it costs {drop:.3f} of PR-AUC."
+        yield f"The full model relies most on {name}: shuffling it lowers PR-AUC by {drop:.3f}."
 
 
 def _describe(arm: dict[Any, Any]) -> str:
@@ -94,7 +99,11 @@ def _describe(arm: dict[Any, Any]) -> str:
 def ablation(results: Results) -> Iterator[Block]:
     changes = results.table(results.subject, "ablation")
     if len(changes):
-        yield Plot("What each change costs", forest_plot(changes))
+        caption = (
+            "Each line is a changed model minus the full one, on the same cross-validation folds, "
+            "with its 95% interval."
+        )
+        yield Plot("What each change costs", forest_chart(changes), caption)
         yield from paired_views(changes)
 
 
@@ -103,21 +112,27 @@ def importance_bars(results: Results) -> Iterator[Block]:
         yield Plot(
             f"{contest.title}: permutation importance",
             _bars(importance_summary(folds)),
-            "Mean and standard deviation over the outer folds. Features that stand in for each "
-            "other look unimportant one at a time, so read the groups first.",
+            "How far PR-AUC falls when the values of a feature, or of a group of features, are "
+            "shuffled. Bars are means over the outer folds, and lines one standard deviation. "
+            "Features that carry the same information look unimportant one at a time, but not "
+            "as a group.",
         )
 
 
-def _bars(summary: pd.DataFrame) -> Figure:
-    kinds = {kind: summary[summary["kind"] == kind].head(_BARS) for kind in ("group", "feature")}
-    slots = max(map(len, kinds.values()))
-    plot, axes = style.panels(2, height=1 + 0.2 * slots)
-    for panel, (kind, rows) in zip(axes, kinds.items(), strict=True):
-        spread = {"xerr": rows["pr_auc_drop_sd"], "error_kw": {"lw": 0.8, "ecolor": style.INK}}
-        panel.barh(range(len(rows)), rows["pr_auc_drop"], color=style.SKY, **spread)
-        panel.set_yticks(range(len(rows)), rows["name"])
-        panel.axvline(0, color=style.GREY, linewidth=0.8)
-        panel.set(
-            title=f"By {kind}", xlabel="Fall in PR-AUC when shuffled", ylim=(slots - 0.4, -0.6)
-        )
-    return plot
+def _bars(summary: pd.DataFrame) -> Chart:
+    groups, features = (summary[summary["kind"] == kind] for kind in ("group", "feature"))
+    kinds = {"group": groups, "feature": features}
+    if set(groups["name"]) == set(features["name"]):  # Each feature is a group of its own.
+        del kinds["group"]
+    panels = []
+    for kind, every in kinds.items():
+        rows = every.head(_BARS)
+        drop, spread, y = rows["pr_auc_drop"], rows["pr_auc_drop_sd"], np.arange(len(rows))
+        marks = [
+            rectangles(0, drop, y - 0.4, y + 0.4, SKY),
+            segments(drop - spread, y, drop + spread, y, INK, width=1),
+            vertical(0),
+        ]
+        axes = Axis("Fall in PR-AUC when shuffled"), Axis(names=list(rows["name"]))
+        panels.append(Panel(f"By {kind}", *axes, marks, ROW))
+    return Chart(panels)

@@ -14,13 +14,12 @@ from cbexp.evaluation.pairing import paired_changes
 from cbexp.evaluation.predictions import CV
 from cbexp.evaluation.selection import SelectionRule
 from cbexp.report.document import Block, Finding
-from cbexp.report.figures import CORRECTED, logged_interval, measures_of
+from cbexp.report.figures import CORRECTED, measures_of
 from cbexp.report.holdout_uses import HoldoutUses
 from cbexp.report.leads import LeadVerdict
 from cbexp.report.results import (
     Contest,
     Results,
-    comparators,
     defeat,
     mean_metric,
     metric,
@@ -28,72 +27,82 @@ from cbexp.report.results import (
     within,
 )
 from cbexp.report.sections.ablation import what_matters
-from cbexp.report.views import figure, p_value, with_interval
+from cbexp.report.standing import against_baselines, describe_part, signed, tested_parts
+from cbexp.report.views import figure
 from cbexp.stats.metrics import LOSSES, METRIC_TITLES
 from cbexp.stats.paired import Difference
 from cbexp.stats.skill import roc_auc_over_chance
 from cbexp.tracking.records import RunRecord
 
 _OVER_RIVAL = {
-    LeadVerdict.AHEAD: "{leader} wins, and its margin over {rival} ({margin}) is beyond noise",
+    LeadVerdict.AHEAD: "{leader} wins, and its margin over {rival} is beyond noise ({margin})",
     LeadVerdict.WITHIN_NOISE: (
-        "{leader} wins, but its margin over {rival} ({margin}) is within noise"
+        "{leader} wins, but its margin over {rival} is within noise ({margin})"
     ),
     LeadVerdict.UNTESTED: "{leader} wins, but its margin over {rival} cannot be tested",
     LeadVerdict.BEHIND: "{leader} is selected, though clearly behind {rival} ({margin})",
 }
-_WHERE = {CV: "in cross-validation", HOLDOUT: "on the hold-out"}
-_OVER_BASELINES = {
-    LeadVerdict.AHEAD: "It is clearly ahead of every baseline",
-    LeadVerdict.WITHIN_NOISE: "Its difference from the baseline {baseline} is within noise",
-    LeadVerdict.UNTESTED: "Its difference from the baseline {baseline} cannot be tested",
-    LeadVerdict.BEHIND: "It is clearly behind the baseline {baseline}",
-}
+_KEY = (
+    "Brackets hold 95% intervals. A baseline is an existing score that the model is compared "
+    "with. A lead over a baseline or a rival is clear, or beyond noise, if its interval "
+    "excludes 0.",
+    "Cross-validation scores each training row with a model that was fitted without it. It also "
+    "chooses the winner. The hold-out and external sets are further rows, which play no part in "
+    "that choice.",
+    "PR-AUC is the area under the precision-recall curve: 1 is perfect, and chance is the share "
+    "of positive rows. Tuned MCC is the Matthews correlation, at a threshold that was chosen "
+    "without the tested rows.",
+)
 
 
 def answer(results: Results) -> Iterator[Block]:
-    if findings := list(what_matters(results)):
-        yield from findings
-        return
-    if not results.contests:
+    findings = list(what_matters(results))
+    if not (findings or results.contests):
         yield Finding("No run has finished", ["The comparison below gives each cause."])
         return
+    yield from findings
     uses = HoldoutUses(results.store)
     for contest in results.contests:
-        yield _contest(results, contest, uses)
-    yield (
-        "Brackets hold 95% intervals, and a lead is clear when its interval excludes 0. "
-        "Cross-validated figures flatter a model that they chose. The hold-out takes no part in "
-        "cbexp's choice."
-    )
+        if findings:
+            title = f"{contest.name}: the full model"
+            yield Finding(title, _on_each_part(results, contest, uses))
+        else:
+            yield _contest(results, contest, uses)
+    yield from _KEY
 
 
 def _contest(results: Results, contest: Contest, uses: HoldoutUses) -> Finding:
     run = contest.run
-    parts = [CV, HOLDOUT] if f"{HOLDOUT}.pr_auc" in run.metrics else [CV]
-    headline, reasons = _outcome(results, contest, parts[-1])
+    headline, reasons = _outcome(results, contest)
     if _may_be_chance(results, run):
         headline = f"not clearly better than chance in cross-validation. {headline}"
+    if verdict := against_baselines(results, run):
+        headline += f". {verdict}"
     if corrected := measures_of(run.metrics, CORRECTED):
         values = ", ".join(
             f"{METRIC_TITLES[name]} {figure(each)}" for name, each in corrected.items()
         )
-        reasons.append(f"With the bias of choosing it removed, cross-validation gives {values}.")
+        reasons.append(
+            "The best of several models looks better than it is. With that bias removed, "
+            f"cross-validation gives {values}."
+        )
+    return Finding(f"{contest.name}: {headline}", reasons + _on_each_part(results, contest, uses))
+
+
+def _on_each_part(results: Results, contest: Contest, uses: HoldoutUses) -> list[str]:
+    run = contest.run
     seed = f" (seed {run.params['seed']})" if len(contest.candidates[contest.leader]) > 1 else ""
-    hardest = {part: _hardest_baseline(results, run, part) for part in parts}
-    for part, column in hardest.items():
-        against = f" {_against_baseline(results, run, part, column)}" if column else ""
-        reasons.append(_against_chance(run, part, seed) + against)
-    if tested := [(part, column) for part, column in hardest.items() if column]:
-        part, column = min(tested, key=lambda pair: _difficulty(results, run, *pair))
-        is_ahead = _difficulty(results, run, part, column)[0] == LeadVerdict.AHEAD
-        where = " and ".join(_WHERE[each] for each, _ in tested if is_ahead or each == part)
-        headline += f". {_verdict_on(results, run, part, column)} {where}"
-    if f"{HOLDOUT}.n" in run.metrics:
-        reasons.append(uses.statement(run))
-        if run.params.get("final") == "all":
-            reasons.append("The stored model was refitted with the hold-out, once that was scored.")
-    return Finding(f"{contest.name}: {headline}", reasons)
+    sentences = []
+    for part in tested_parts(results, run):
+        sentences.append(describe_part(results, run, part, seed))
+        if part == HOLDOUT:
+            sentences.append(uses.statement(run))
+    if f"{HOLDOUT}.n" in run.metrics and run.params.get("final") == "all":
+        sentences.append(
+            "The stored model was then refitted with the hold-out too, so no figure here tests "
+            "that fit."
+        )
+    return sentences
 
 
 def _may_be_chance(results: Results, run: RunRecord) -> bool:
@@ -103,72 +112,32 @@ def _may_be_chance(results: Results, run: RunRecord) -> bool:
     return ranking.value <= ranking.noise
 
 
-def _outcome(results: Results, contest: Contest, part: str) -> tuple[str, list[str]]:
+def _outcome(results: Results, contest: Contest) -> tuple[str, list[str]]:
     """How the selection ended for the leader: a headline and its grounds."""
     run, leader = contest.run, contest.leader
-    reasons = [run.tags["selection"]] if "selection" in run.tags else []
+    reasons = [f"In cross-validation: {run.tags['selection']}"] if "selection" in run.tags else []
     if len(contest.candidates) == 1 or results.is_ablation:
+        part = HOLDOUT if f"{HOLDOUT}.pr_auc" in run.metrics else CV
         value = figure(metric(run, f"{part}.pr_auc"))
         alone = f"has a {part_title(part).lower()} PR-AUC of {value}"
         return f"{leader} {defeat(results.store, run) or alone}", reasons
     if not run.selected:
-        return f"nothing is selected. The best model by PR-AUC is {leader}", reasons
+        return f"nothing is selected. The best by cross-validated PR-AUC is {leader}", reasons
     rival = closest_rival(results, contest)
     if not rival.gains:
         return f"{leader} wins", [*reasons, f"It shares no folds with {rival.name}."]
-    gains = "; ".join(
-        f"{METRIC_TITLES[name]} {_signed(gain)}" for name, gain in rival.gains.items()
+    gains = "; ".join(f"{METRIC_TITLES[name]} {signed(gain)}" for name, gain in rival.gains.items())
+    margin = (
+        f"cross-validated {METRIC_TITLES[rival.measure]} {rival.gains[rival.measure].estimate:+.3f}"
     )
-    margin = f"{METRIC_TITLES[rival.measure]} {rival.gains[rival.measure].estimate:+.3f}"
     return (
         _OVER_RIVAL[rival.verdict].format(leader=leader, rival=rival.name, margin=margin),
-        [*reasons, f"Against its closest rival, {rival.name}, on the same folds: {gains}."],
+        [
+            *reasons,
+            f"Its figures minus those of its closest rival, {rival.name}, on the same "
+            f"cross-validation folds: {gains}.",
+        ],
     )
-
-
-def _signed(gain: Difference) -> str:
-    return with_interval(gain.estimate, gain.low, gain.high, "+.3f")
-
-
-def _against_chance(run: RunRecord, part: str, seed: str) -> str:
-    value, chance = (metric(run, f"{part}.{name}") for name in ("pr_auc", "chance"))
-    low, high = logged_interval(run.metrics, part)
-    inside = f" within each {column}" if (column := within(run, part)) else ""
-    doubt = " The interval does not rule out chance." if low <= chance else ""
-    return (
-        f"{part_title(part)} PR-AUC{inside}{seed} is {with_interval(value, low, high)}, where "
-        f"chance is {figure(chance)}.{doubt}"
-    )
-
-
-def _difficulty(
-    results: Results, run: RunRecord, part: str, column: str
-) -> tuple[LeadVerdict, float]:
-    gain = results.lead(run, part, column).pr_auc
-    return LeadVerdict.of(gain), gain.estimate
-
-
-def _hardest_baseline(results: Results, run: RunRecord, part: str) -> str | None:
-    """The one with the worst verdict, which need not be the one that trails by least."""
-    columns = comparators(run, part)
-    return min(columns, key=lambda name: _difficulty(results, run, part, name), default=None)
-
-
-def _verdict_on(results: Results, run: RunRecord, part: str, column: str) -> str:
-    verdict = LeadVerdict.of(results.lead(run, part, column).pr_auc)
-    return _OVER_BASELINES[verdict].format(baseline=comparators(run, part)[column].title)
-
-
-def _against_baseline(results: Results, run: RunRecord, part: str, column: str) -> str:
-    lead, title = results.lead(run, part, column), comparators(run, part)[column].title
-    shared = len(lead.labels)
-    rows = f" on the {shared:,} rows that both score" if shared < metric(run, f"{part}.n") else ""
-    tested = f" (one-sided permutation p: {p_value(lead.permutation_p())})" if part != CV else ""
-    closest = (
-        f". The closest is {title}" if LeadVerdict.of(lead.pr_auc) == LeadVerdict.AHEAD else ""
-    )
-    verdict = _verdict_on(results, run, part, column)
-    return f"{verdict}{closest}{rows}: {_signed(lead.pr_auc)}{tested}."
 
 
 @dataclass(frozen=True)

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from cbexp.model.thresholds import Thresholds
-from cbexp.report import style
+from cbexp.report.chart import Axis, Chart, Panel
+from cbexp.report.colours import INK, NEGATIVE, POSITIVE
 from cbexp.report.document import Block, Plot
+from cbexp.report.marks import Mark, horizontal, rectangles
 from cbexp.report.results import Results, metric, part_title
 from cbexp.report.views import View, percent
 
 CALL_MEASURES = {
-    "confident_share": "confident",
+    "confident_share": "confident calls",
     "confident_accuracy": "of those, right",
     "overall_accuracy": "right overall",
     "tpr": "TPR",
@@ -26,6 +24,11 @@ CALL_MEASURES = {
     "tnr": "TNR",
     "npv": "NPV",
 }
+CALL_KEY = (
+    "TPR is the share of positives that get a high call, and PPV the share of high calls that are "
+    "right. TNR and NPV are the same for negatives and low calls. TPR, TNR and “right overall” "
+    "count an indeterminate call as wrong."
+)
 _EDGES = np.linspace(0, 1, 21)
 
 
@@ -37,20 +40,23 @@ def calls(results: Results) -> Iterator[Block]:
     ]
     if not shown:
         return
-    titled = [
-        (f"{contest.name}: {part_title(part).lower()}", rows) for contest, part, rows in shown
+    panels = [
+        distribution_panel(f"{contest.name}: {part_title(part)}", rows)
+        for contest, part, rows in shown
     ]
     yield Plot(
         "Score distributions and call bands",
-        distributions_plot(titled),
-        "Positives rise above the line and negatives hang below it, each as a share of its class. "
-        "Shaded bands are the confident calls; learned ones are the median over the folds.",
+        Chart(panels, columns=2 if len(panels) == 4 else 3),
+        "Positive rows are above the line and negative rows below it. A score in the shaded band "
+        "on the right gets a high call (positive), and one on the left a low call (negative). "
+        "Both are confident calls. A score between the bands is indeterminate. If the thresholds "
+        "were learned, the bands show their median over the folds.",
     )
     table = pd.DataFrame(
         {
             "model": contest.title,
-            "part": part_title(part),
-            "bands": _describe_bands(rows),
+            "data": part_title(part),
+            "thresholds": _describe_bands(rows),
             **{
                 title: percent(metric(contest.run, f"{part}.{name}"))
                 for name, title in CALL_MEASURES.items()
@@ -58,16 +64,7 @@ def calls(results: Results) -> Iterator[Block]:
         }
         for contest, part, rows in shown
     )
-    note = "TPR, TNR and the share right overall count an indeterminate call as wrong."
-    yield View("Calls at each model's own thresholds (%)", table, [note])
-
-
-def distributions_plot(titled: list[tuple[str, pd.DataFrame]]) -> Figure:
-    plot, axes = style.panels(len(titled), columns=2 if len(titled) == 4 else 3, height=2.1)
-    for panel, (title, rows) in zip(axes, titled, strict=True):
-        _distribution(panel, rows)
-        panel.set_title(title)
-    return plot
+    yield View("Calls at each model's own thresholds (%)", table, [CALL_KEY])
 
 
 def bands(rows: pd.DataFrame) -> tuple[float, float]:
@@ -78,30 +75,22 @@ def _describe_bands(rows: pd.DataFrame) -> str:
     low, high = bands(rows)
     if Thresholds(low, high).is_single:
         return f"one threshold, {high:.2f}"
-    edges = {f"≤ {low:.2f}": low >= 0, f"≥ {high:.2f}": high <= 1}
+    edges = {f"≤{low:.2f}": low >= 0, f"≥{high:.2f}": high <= 1}
     return ", ".join(edge for edge, exists in edges.items() if exists) or "none"
 
 
-def _distribution(panel: Axes, rows: pd.DataFrame) -> None:
-    for label, sign, colour, name in (
-        (1, 1, style.POSITIVE, "positive"),
-        (0, -1, style.NEGATIVE, "negative"),
-    ):
-        scores = rows.loc[rows["label"] == label, "score"]
-        shares = np.histogram(scores, _EDGES)[0] / len(scores)
-        panel.stairs(100 * sign * shares, _EDGES, fill=True, color=colour)
-        place: dict[str, Any] = {
-            "transform": panel.transAxes,
-            "ha": "center",
-            "va": "center",
-            "fontsize": 8,
-        }
-        panel.text(0.5, 0.5 + sign * 0.4, f"{len(scores):,} {name}", color=colour, **place)
+def distribution_panel(title: str, rows: pd.DataFrame) -> Panel:
     low, high = bands(rows)
-    panel.axvspan(-1, low, color=style.NEGATIVE, alpha=0.12, lw=0, zorder=0)
-    panel.axvspan(high, 2, color=style.POSITIVE, alpha=0.12, lw=0, zorder=0)
-    panel.axhline(0, color=style.INK, linewidth=0.6)
-    reach = 1.2 * np.abs(panel.get_ylim()).max()
-    panel.set(xlim=(0, 1), ylim=(-reach, reach), xlabel="Score", ylabel="% of class")
-    panel.yaxis.set_major_locator(MaxNLocator(4))
-    panel.yaxis.set_major_formatter(lambda value, _: f"{abs(value):.0f}")
+    marks: list[Mark] = [
+        rectangles(-1, low, -np.inf, np.inf, NEGATIVE, opacity=0.12),
+        rectangles(high, 2, -np.inf, np.inf, POSITIVE, opacity=0.12),
+    ]
+    reach = 0.0
+    for label, sign, colour, name in ((1, 1, POSITIVE, "positive"), (0, -1, NEGATIVE, "negative")):
+        scores = rows.loc[rows["label"] == label, "score"]
+        shares = 100 * np.histogram(scores, _EDGES)[0] / len(scores)
+        legend = f"{len(scores):,} {name}"
+        marks.append(rectangles(_EDGES[:-1], _EDGES[1:], 0, sign * shares, colour, label=legend))
+        reach = max(reach, 1.1 * shares.max())
+    y = Axis("% of class", -reach, reach, is_mirrored=True)
+    return Panel(title, Axis("Score", 0, 1), y, [*marks, horizontal(0, INK)], height=150)

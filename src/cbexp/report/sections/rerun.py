@@ -22,10 +22,11 @@ def rerun(results: Results) -> Iterator[Block]:
     try:
         sweep = results.store.get(subject.tags[PARENT]) if PARENT in subject.tags else subject
     except DeletedError:
-        yield "Its sweep is deleted, but its config.yaml has every setting. To rebuild this page:"
+        yield "Its sweep is deleted, but the run's config.yaml has every setting."
+        yield "This command writes the page again:"
         yield CommandLine(rebuild)
     else:
-        yield "The first line trains again, and the second rebuilds this page from the store."
+        yield "The first command trains the models again. The second only writes this page again."
         yield CommandLine(f"{sweep.tags['command']}\n{rebuild}")
     if not results.contests:
         return
@@ -45,7 +46,8 @@ def rerun(results: Results) -> Iterator[Block]:
         if key.startswith(_VERSION)
     ]
     notes = [
-        "Data and code are the first digits of their hashes.",
+        "The columns data and code hold the start of a hash. Runs with equal hashes had the same "
+        "data, or the same code.",
         f"Versions: {', '.join(versions)}.",
     ]
     yield View("The runs shown in detail", pd.DataFrame(shown), notes)

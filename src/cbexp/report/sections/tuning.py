@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from cbexp.report import style
+from cbexp.report.chart import Axis, Chart, Panel
+from cbexp.report.colours import BLUE, SILVER
 from cbexp.report.document import Block, Plot
+from cbexp.report.marks import Dots, Line, steps
 from cbexp.report.results import Results
 from cbexp.report.views import View, figure
 from cbexp.training.trials import LOSS, PRUNED_AFTER, is_parameter, objective_column
@@ -29,34 +28,32 @@ def tuning(results: Results) -> Iterator[Block]:
     }
     if not tuned:
         return
-    plot, axes = style.panels(len(tuned), height=2.3)
-    for panel, (title, trials) in zip(axes, tuned.items(), strict=True):
-        _history(panel, trials)
-        panel.set_title(title)
     yield Plot(
         "Tuning history",
-        plot,
-        "Dots are the trials of the final fit, and the heavy line is their best so far. Grey lines "
-        "are the same for each outer fold. Inner scores guide the search and are not results.",
+        Chart([_history(title, trials) for title, trials in tuned.items()]),
+        "A trial tries one choice of settings on the inner folds. Each outer fold has its own "
+        "search, and so has the final model. These scores only guide the search: do not quote "
+        "them as results.",
     )
     chosen = [{"model": title, **_chosen(trials)} for title, trials in tuned.items()]
     yield View("Settings of the final models", pd.DataFrame(chosen))
 
 
-def _history(panel: Axes, trials: pd.DataFrame) -> None:
-    column = objective_column(trials)
+def _history(title: str, trials: pd.DataFrame) -> Panel:
+    column, outer, final = objective_column(trials), [], []
     for (_, fold), own in trials.groupby(["repeat", "fold"]):
-        final = fold == _FINAL_FIT
-        look: dict[str, Any] = (
-            {"color": style.BLUE, "lw": 2, "zorder": 3} if final else {"color": "0.75", "lw": 0.8}
-        )
         values = own[column]
         best_so_far = values.cummin() if column == LOSS else values.cummax()
-        panel.step(own["trial"], best_so_far.ffill(), where="post", **look)
-        if final:
-            panel.scatter(own["trial"], values, 10, style.BLUE, alpha=0.6, lw=0, zorder=3)
-    panel.set(xlabel="Trial", ylabel=f"Inner {_OBJECTIVES[column]}")
-    panel.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        x, y = steps(own["trial"], best_so_far.ffill())
+        if fold == _FINAL_FIT:
+            final = [
+                Line(x, y, BLUE, width=2.6, label="best so far, final model"),
+                Dots(own["trial"], values, BLUE, size=5, opacity=0.6, label="trial, final model"),
+            ]
+        else:
+            outer.append(Line(x, y, SILVER, width=1.1, label="best so far, each outer fold"))
+    axes = Axis("Trial", is_whole=True), Axis(f"Inner {_OBJECTIVES[column]}")
+    return Panel(title, *axes, [*outer, *final], height=160)
 
 
 def _chosen(trials: pd.DataFrame) -> dict[str, str]:

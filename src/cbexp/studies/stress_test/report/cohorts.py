@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from cbexp.report import style
+from cbexp.report.chart import Axis, Chart, Panel
 from cbexp.report.document import Block, Plot
+from cbexp.report.panels import ROW, box_marks
 from cbexp.report.results import Results, part_title
 from cbexp.report.views import View, figure, percent
 from cbexp.studies.stress_test.report.shared import leaders_with, method_titles
 
 AREA_TITLES = {"roc_auc": "AUROC", "pr_auc": "AUPRC"}
-_BOX = {"p05": "whislo", "q1": "q1", "median": "med", "q3": "q3", "p95": "whishi"}
 
 
 def patients(results: Results) -> Iterator[Block]:
@@ -25,7 +24,9 @@ def patients(results: Results) -> Iterator[Block]:
         wide = described.pivot_table("text", "variable", "part", aggfunc="first", sort=False)
         sizes = described.groupby("part")[["n", "missing"]].first().sum(axis=1)
         wide = wide.rename(columns=lambda part, sizes=sizes: f"{part} (n = {sizes[part]:,})")
-        notes = ["A measured variable shows its median and quartiles."]
+        notes = [
+            "A number shows its median [quartiles], and a yes-or-no variable its share of yes."
+        ]
         if len(excluded := results.table(run, "excluded")):
             notes.append(f"{len(excluded):,} rows were left out; the run's excluded.csv says why.")
         yield View(f"Cohort characteristics: {title}", wide.reset_index(), notes)
@@ -46,9 +47,9 @@ def external(results: Results) -> Iterator[Block]:
             for row in table.itertuples()
         )
         note = (
-            "Matched: the scarcer class is upsampled to the internal prevalence of "
-            f"{percent(table['matched_prevalence'].iloc[0])}%, so that AUPRCs can be compared. "
-            "The spread is that of the upsampling alone."
+            "AUPRC depends on the share of positives. So in the column “matched”, patients are "
+            "drawn again until that share equals the development cohort's "
+            f"({percent(table['matched_prevalence'].iloc[0])}%). The ± covers only that drawing."
         )
         yield View(f"External validation: {title}", rows, [note])
         measured = results.table(run, "cohort").dropna(subset="median")
@@ -70,12 +71,10 @@ def _describe(row: pd.Series) -> str:
     return f"{row['median']:.4g} [{row['q1']:.4g}, {row['q3']:.4g}]{missing}"
 
 
-def _boxes(measured: pd.DataFrame) -> Figure:
-    variables = measured.groupby("variable", sort=False)
-    plot, axes = style.panels(len(variables), columns=4, height=2.0)
-    for panel, (name, rows) in zip(axes, variables, strict=True):
-        boxes = rows.rename(columns=_BOX).assign(label=rows["part"].map(_title))
-        panel.bxp(boxes.to_dict("records"), showfliers=False, medianprops={"color": style.BLUE})
-        panel.set_title(str(name).replace("_", " "))
-        panel.tick_params(axis="x", labelsize=7, labelrotation=20)
-    return plot
+def _boxes(measured: pd.DataFrame) -> Chart:
+    panels = []
+    for name, rows in measured.groupby("variable", sort=False):
+        marks = box_marks(rows.rename(columns={"p05": "low", "p95": "high"}), range(len(rows)))
+        cohorts = Axis(names=list(rows["part"].map(_title)))
+        panels.append(Panel(str(name).replace("_", " "), Axis(), cohorts, marks, ROW))
+    return Chart(panels)

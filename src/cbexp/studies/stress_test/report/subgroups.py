@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from cbexp.report import style
+from cbexp.report.chart import Axis, Chart
+from cbexp.report.colours import INK
 from cbexp.report.document import Block, Plot
+from cbexp.report.marks import vertical
+from cbexp.report.panels import dots_panel
 from cbexp.report.results import Results, part_title
 from cbexp.report.views import View, p_value, percent, with_interval
 from cbexp.studies.stress_test.report.cohorts import AREA_TITLES
@@ -22,12 +24,17 @@ from cbexp.studies.stress_test.report.shared import (
 
 _MARKS = {"cardiologist": "*", "network": "◊"}
 _NOTES = [
-    "Mean ± standard deviation over resamples of the patients. Stars follow the paper: a one-sided "
-    "Kolmogorov-Smirnov test against the cardiologist, times 30, below 0.05, 0.01 and 0.001. "
-    "Diamonds do the same for a collaborative model against its network, times 10.",
-    "Those p-values fall as resamples are added, so they say nothing about patients. The lead "
-    "over the cardiologist does: its 95% interval comes from a paired bootstrap of the patients. "
-    "Under five patients of a class give neither.",
+    "AUROC is the area under the ROC curve, and AUPRC that under the precision-recall curve. Each "
+    "is a mean ± standard deviation over resamples of the patients. Names in brackets are other "
+    "methods.",
+    "The lead is the model's figure minus the cardiologist's, with a 95% interval from a paired "
+    "bootstrap of the patients. Judge the model by this.",
+    "KS p and the stars are given only because the CARPE paper has them. They come from a "
+    "one-sided Kolmogorov-Smirnov test of the resamples against the cardiologist's. One, two or "
+    "three stars mean that p times 30 is below 0.05, 0.01 or 0.001. Diamonds compare a "
+    "collaborative model with its network in the same way, with p times 10. These p-values fall "
+    "as resamples are added, so they say nothing about patients.",
+    "With under five patients in a class, there is no interval and no p.",
 ]
 
 
@@ -91,27 +98,18 @@ def _known(value: float, form: str) -> str:
     return "n/a" if pd.isna(value) else format(value, form)
 
 
-def _leads(others: pd.DataFrame, titles: dict[str, str]) -> Figure:
-    names, methods = list(others["subgroup"].unique()), list(others["method"].unique())
-    plot, axes = style.panels(
-        2, height=1.2 + 0.09 * len(names) * (1 + len(methods)) / 1.5, sharey=True
+def _leads(others: pd.DataFrame, titles: dict[str, str]) -> Chart:
+    names = list(others["subgroup"].unique())
+    leads = others.set_index("subgroup").assign(
+        estimate=pd.col("lead"), low=pd.col("lead_low"), high=pd.col("lead_high")
     )
-    for panel, (metric, name) in zip(axes, AREA_TITLES.items(), strict=True):
-        for position, method in enumerate(methods):
-            own = others[(others["metric"] == metric) & (others["method"] == method)]
-            places = own["subgroup"].map(names.index) + 0.7 * (
-                (position + 0.5) / len(methods) - 0.5
-            )
-            colour = style.line_style(position)["color"]
-            panel.hlines(places, own["lead_low"], own["lead_high"], colour)
-            panel.plot(
-                own["lead"], places, "osD^v<>"[position], color=colour, ms=3, label=titles[method]
-            )
-        panel.axvline(0, color=style.INK, lw=0.6)
-        panel.set(xlabel=f"Lead in {name}", yticks=range(len(names)), yticklabels=names)
-    axes[0].invert_yaxis()
-    plot.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return plot
+    panels = []
+    for metric, name in AREA_TITLES.items():
+        methods = leads[leads["metric"] == metric].groupby("method", sort=False)
+        series = {titles[str(method)]: own for method, own in methods}
+        x = Axis(f"The model's lead in {name}")
+        panels.append(dots_panel(name, x, names, series, beneath=[vertical(0, INK)]))
+    return Chart(panels)
 
 
 def _interactions(results: Results) -> Iterator[View]:
@@ -127,7 +125,8 @@ def _interactions(results: Results) -> Iterator[View]:
             for row in table.itertuples()
         )
         note = (
-            "How much more a standard deviation of the score's log-odds moves the log-odds of "
-            "disease in the subgroup. The p-values are not corrected for the several contrasts."
+            "An interaction above 0 means that the score tells more about disease in the subgroup "
+            "than in the patients it is set against. Its unit is the log-odds of disease for one "
+            "standard deviation of the score's log-odds. No p is adjusted for the number of tests."
         )
         yield View(f"Interactions: {title}", rows, [note])

@@ -6,22 +6,21 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
 
-from cbexp.report import style
-from cbexp.report.panels import draw_dots, legend_above
+from cbexp.report import colours
+from cbexp.report.chart import Axis, Chart, Panel
+from cbexp.report.marks import Line, Mark, band, line_style, steps, vertical
+from cbexp.report.panels import dots_panel
 from cbexp.report.views import View, p_value, with_interval
 
 NOT_ESTIMABLE = "not estimable"
 _COLOURS = {
-    **dict.fromkeys(["disease-causing", "pathogenic"], style.POSITIVE),
-    **dict.fromkeys(["indeterminate", "uncertain"], style.ORANGE),
-    "benign": style.NEGATIVE,
-    **dict.fromkeys(["all variants", "genotype-negative"], style.INK),
+    **dict.fromkeys(["disease-causing", "pathogenic"], colours.POSITIVE),
+    **dict.fromkeys(["indeterminate", "uncertain"], colours.ORANGE),
+    "benign": colours.NEGATIVE,
+    **dict.fromkeys(["all variants", "genotype-negative"], colours.INK),
 }
-_OTHER_COLOURS = (style.GREEN, style.PURPLE, style.SKY, style.GREY)
+_OTHER_COLOURS = (colours.GREEN, colours.PURPLE, colours.SKY, colours.GREY)
 
 
 def _ratios(table: pd.DataFrame, column: str) -> list[str]:
@@ -55,10 +54,8 @@ def odds_ratio_view(table: pd.DataFrame, notes: list[str]) -> View:
     return View("Odds ratios", rows, [*notes, empty])
 
 
-@style.styled()
-def odds_ratio_plot(table: pd.DataFrame) -> Figure:
+def odds_ratio_plot(table: pd.DataFrame) -> Chart:
     genes, groups = list(table["gene"].unique()), list(table["group"].unique())
-    plot, (panel,) = style.panels(height=min(1.1 + 0.13 * len(genes) * len(groups), 100))
     ends = table[["low", "high"]].replace([0, np.inf], np.nan).stack().dropna()
     least, most = np.min([*ends, 1]) / 2, np.max([*ends, 1]) * 2
     # An open end runs off the axis, and its estimate is not drawn.
@@ -68,18 +65,10 @@ def odds_ratio_plot(table: pd.DataFrame) -> Figure:
         high=table["high"].clip(upper=most),
     )
     series = {name: drawn[drawn["group"] == name].set_index("gene") for name in groups}
-    draw_dots(panel, genes, series, _colours(groups))
-    _ratio_axis(panel, "Odds ratio, with its 95% interval")
-    panel.set_xlim(least, most)
-    legend_above(panel)
-    return plot
-
-
-def _ratio_axis(panel: Axes, label: str) -> None:
-    panel.axvline(1, color=style.GREY, linewidth=0.8, zorder=1)
-    panel.set(xscale="log", xlabel=label)
-    panel.xaxis.set_major_formatter("{x:g}")
-    panel.xaxis.set_minor_formatter(NullFormatter())
+    x = Axis("Odds ratio, with its 95% interval", least, most, is_log=True)
+    return Chart(
+        [dots_panel("", x, genes, series, colours=_colours(groups), beneath=[vertical(1)])]
+    )
 
 
 def survival_views(groups: pd.DataFrame, pairs: pd.DataFrame, notes: list[str]) -> list[View]:
@@ -102,39 +91,24 @@ def survival_views(groups: pd.DataFrame, pairs: pd.DataFrame, notes: list[str]) 
     return [View("Risk of an event", risks, notes), View("Hazard ratios", tests, [caution])]
 
 
-def draw_survival(panel: Axes, curves: pd.DataFrame, groups: pd.DataFrame, time: str) -> None:
+def _survival_panel(title: str, curves: pd.DataFrame, groups: pd.DataFrame, time: str) -> Panel:
     names, sizes = list(groups["group"]), groups["patients"]
+    marks: list[Mark] = []
     for place, (name, size, colour) in enumerate(zip(names, sizes, _colours(names), strict=True)):
-        steps = curves[curves["group"] == name]
-        look = style.line_style(place)
-        look |= {"color": colour, "label": f"{name} ({size:,})"}
-        panel.step(steps["time"], steps["survival"], where="post", **look)
-        panel.fill_between(
-            steps["time"], steps["low"], steps["high"], step="post", color=colour, alpha=0.1, lw=0
-        )
-    panel.set(xlabel=time, ylabel="Free of events", ylim=(0, 1.02), xlim=(0, None))
-    panel.legend(loc="lower left")
+        own = curves[curves["group"] == name]
+        x, survival, low, high = steps(own["time"], own["survival"], own["low"], own["high"])
+        look = line_style(place) | {"colour": colour, "label": f"{name} ({size:,})"}
+        marks += [band(x, low, high, colour, opacity=0.1), Line(x, survival, **look)]
+    return Panel(title, Axis(time, 0), Axis("Free of events", 0, 1.02), marks, height=280)
 
 
-@style.styled()
-def survival_plot(analyses: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]], time: str) -> Figure:
+def survival_plot(analyses: Mapping[str, tuple[pd.DataFrame, pd.DataFrame]], time: str) -> Chart:
     """One panel of Kaplan-Meier curves for each titled pair of curves and groups."""
-    plot, axes = style.panels(len(analyses), height=3.6, sharey=True)
-    for panel, (title, (curves, groups)) in zip(axes, analyses.items(), strict=True):
-        draw_survival(panel, curves, groups, time)
-        panel.set_title(title)
-    return plot
+    return Chart([_survival_panel(title, *tables, time) for title, tables in analyses.items()])
 
 
-@style.styled()
-def hazard_plot(pairs: pd.DataFrame) -> Figure:
+def hazard_plot(pairs: pd.DataFrame) -> Chart:
     names = list(pairs["group"] + " against " + pairs["reference"])
-    plot, (panel,) = style.panels(height=0.8 + 0.25 * len(names))
-    draw_dots(panel, names, {"": pairs.assign(estimate=pairs["hazard_ratio"]).set_axis(names)})
-    _ratio_axis(panel, "Hazard ratio, with its 95% interval")
-    low, high = panel.get_xlim()
-    if high / low < 20:
-        panel.set_xticks(
-            [tick for tick in (0.1, 0.2, 0.5, 0.7, 1, 1.5, 2, 3, 5, 10) if low <= tick <= high]
-        )
-    return plot
+    series = {"": pairs.assign(estimate=pairs["hazard_ratio"]).set_axis(names)}
+    x = Axis("Hazard ratio, with its 95% interval", is_log=True)
+    return Chart([dots_panel("", x, names, series, beneath=[vertical(1)])])

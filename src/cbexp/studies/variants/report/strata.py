@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from cbexp.dataset import HOLDOUT, clusters_of, first_repeat
 from cbexp.evaluation.predictions import CV
-from cbexp.report import style
+from cbexp.report.chart import Axis, Chart, Panel, unit_axis
+from cbexp.report.colours import INK, NEGATIVE, PALE, POSITIVE
 from cbexp.report.document import Block, Plot
-from cbexp.report.panels import draw_dots, legend_above
+from cbexp.report.marks import Dots, Mark, rectangles
+from cbexp.report.panels import dots_panel
 from cbexp.report.results import Results, part_title
 from cbexp.report.views import View, p_value, percent
 from cbexp.stats import metrics
@@ -39,10 +39,10 @@ def seen(results: Results) -> Iterator[Block]:
     rows = [
         {
             "model": contest.title,
-            "part": part_title(row["part"]),
-            "seen": f"{row['seen_n']:,}",
+            "data": part_title(row["part"]),
+            "seen variants": f"{row['seen_n']:,}",
             "seen, right": percent(row["seen_accuracy"]),
-            "unseen": f"{row['unseen_n']:,}",
+            "unseen variants": f"{row['unseen_n']:,}",
             "unseen, right": percent(row["unseen_accuracy"]),
             "Fisher p": p_value(row["p_value"]),
         }
@@ -51,26 +51,31 @@ def seen(results: Results) -> Iterator[Block]:
     ]
     notes = list(dict.fromkeys(contest.run.tags["note.seen"] for contest, _ in tables))
     notes.append(
-        "Seen variants may have trained M-CAP or REVEL, which are features. An indeterminate call "
-        "counts as wrong. The two sides differ in their share of positives too."
+        "M-CAP and REVEL are among the model's features, and may have been trained on seen "
+        "variants. So the model may look better on those than it is. The two groups also differ "
+        "in their share of positives. An indeterminate call counts as wrong. Fisher's p tests "
+        "whether the two accuracies differ."
     )
     yield View("Overall accuracy on seen and unseen variants (%)", pd.DataFrame(rows), notes)
 
 
 def _seen_plot(holdouts: dict[str, pd.DataFrame]) -> Plot:
-    plot, axes = style.panels(len(holdouts), height=1.9, sharey=True)
-    for panel, (title, rows) in zip(axes, holdouts.items(), strict=True):
+    panels = []
+    for title, rows in holdouts.items():
         table = pd.DataFrame(
             [_pr_auc(rows[rows[column] == level]) for column, level in _SLICES.values()],
             index=list(_SLICES),
             columns=["estimate", "low", "high", "chance"],
         )
-        draw_dots(panel, list(_SLICES), {"PR-AUC, 95% interval": table})
-        panel.plot(table["chance"], range(len(table)), "|", color=style.INK, ms=10, label="chance")
-        panel.set(title=title, xlim=(-0.02, 1.02))
-    legend_above(axes[0])
-    caption = "Each slice has its own chance level. One that lacks a class has no PR-AUC."
-    return Plot("Hold-out PR-AUC by what training had met", plot, caption)
+        chance = Dots(table["chance"], range(len(table)), INK, shape="|", size=14, label="chance")
+        series = {"PR-AUC, with its 95% interval": table}
+        panels.append(dots_panel(title, unit_axis("PR-AUC"), [*_SLICES], series, beneath=[chance]))
+    caption = (
+        "A variant is seen if M-CAP or REVEL may have been trained on it. Its residue is in "
+        "training if this model was trained on another variant at that place. A subset with only "
+        "one class has no PR-AUC."
+    )
+    return Plot("Hold-out PR-AUC on seen and unseen variants", Chart(panels), caption)
 
 
 def _pr_auc(rows: pd.DataFrame) -> dict[str, float]:
@@ -83,22 +88,20 @@ def _pr_auc(rows: pd.DataFrame) -> dict[str, float]:
 
 
 def genes(results: Results) -> Iterator[Block]:
-    if not (tables := results.leaders_with("genes")):
-        return
-    sizes = [table["gene"].nunique() for _, table in tables]
-    several = [pair for pair, size in zip(tables, sizes, strict=True) if size > 1]
-    if several:
-        plot, axes = style.panels(len(several), columns=2, height=0.9 + 0.24 * max(sizes))
-        for panel, (contest, table) in zip(axes, several, strict=True):
-            parts = table.groupby("part", sort=False)
-            draw_gene_accuracy(panel, {part_title(str(part)): own for part, own in parts})
-            panel.set_title(contest.title)
-        legend_above(axes[0])
+    panels = [
+        gene_accuracy_panel(
+            contest.title,
+            {part_title(str(part)): own for part, own in table.groupby("part", sort=False)},
+        )
+        for contest, table in results.leaders_with("genes")
+        if table["gene"].nunique() > 1
+    ]
+    if panels:
         yield Plot(
             "Accuracy by gene",
-            plot,
-            "Lines are exact 90% intervals, and brackets count the confident calls of each part. "
-            "Take care with a gene whose interval is wide.",
+            Chart(panels, columns=2),
+            "Lines are exact 90% intervals. A wide one means that the gene has too few calls to "
+            "judge. The brackets count its confident calls, in the order of the legend.",
         )
 
 
@@ -111,53 +114,50 @@ def proteins(results: Results) -> Iterator[Block]:
         if len(lengths):
             yield Plot(
                 f"{contest.title}: scores along each protein",
-                protein_plot(rows[rows["gene"].isin(lengths.index)], lengths),
-                "Out-of-fold and hold-out scores. In each lane they rise from 0 to 1, so a low "
-                "triangle or a high circle is an error.",
+                Chart([_protein_panel(rows[rows["gene"].isin(lengths.index)], lengths)]),
+                "Each variant of the cross-validation and the hold-out. In a gene's grey strip, a "
+                "score of 0 is at the bottom and 1 at the top. So a low triangle or a high circle "
+                "is an error.",
             )
 
 
-def draw_gene_accuracy(panel: Axes, tables: Mapping[str, pd.DataFrame]) -> None:
+def gene_accuracy_panel(
+    title: str, tables: Mapping[str, pd.DataFrame], beneath: Sequence[Mark] = ()
+) -> Panel:
     """Tables of accuracy by gene. Genes with the most confident calls come first."""
-    series = {
-        title: table[table["confident"] > 0]
-        .set_index("gene")
-        .rename(columns={"confident_accuracy": "estimate"})
-        for title, table in tables.items()
-    }
     calls = pd.concat(tables.values()).groupby("gene")["confident"].sum()
-    genes = list(calls.sort_values(ascending=False, kind="stable").index)
-    draw_dots(panel, genes, series)
-    counts = [table.set_index("gene")["confident"] for table in tables.values()]
-    labels = [f"{gene} ({', '.join(str(own.get(gene, 0)) for own in counts)})" for gene in genes]
-    panel.set_yticks(range(len(genes)), labels)
-    panel.set(xlim=(-0.02, 1.02), xlabel="Accuracy of confident calls")
+    counts = [table.set_index("gene")["confident"].to_dict() for table in tables.values()]
+    labels = {
+        gene: f"{gene} ({', '.join(str(own.get(gene, 0)) for own in counts)})"
+        for gene in calls.sort_values(ascending=False, kind="stable").index
+    }
+    series = {
+        name: table[table["confident"] > 0]
+        .set_index("gene")
+        .rename(index=labels, columns={"confident_accuracy": "estimate"})
+        for name, table in tables.items()
+    }
+    x = unit_axis("Share of confident calls that are right")
+    return dots_panel(title, x, list(labels.values()), series, beneath=beneath)
 
 
-def protein_plot(rows: pd.DataFrame, lengths: pd.Series) -> Figure:
+def _protein_panel(rows: pd.DataFrame, lengths: pd.Series) -> Panel:
     """Each variant's score at its residue, in one lane for each gene of `lengths`."""
-    plot, (panel,) = style.panels(height=0.8 + 0.42 * len(lengths))
-    lanes = pd.Series(np.arange(len(lengths))[::-1], lengths.index)
-    panel.barh(lanes, 1, _LANE, align="edge", color=style.PALE, alpha=0.45)
+    lanes = pd.Series(np.arange(len(lengths)), lengths.index)
     sites = rows["residue"].str.rpartition(":")[2].astype(float)
-    along = sites / rows["gene"].map(lengths)
-    heights = rows["gene"].map(lanes) + _LANE * rows["score"]
-    for label, colour, marker, name in (
-        (0, style.NEGATIVE, "o", "labelled negative"),
-        (1, style.POSITIVE, "^", "labelled positive"),
+    along = 100 * sites / rows["gene"].map(lengths)
+    heights = rows["gene"].map(lanes) + _LANE * (0.5 - rows["score"])
+    marks: list[Mark] = [
+        rectangles(0, 100, lanes - _LANE / 2, lanes + _LANE / 2, PALE, opacity=0.45)
+    ]
+    for label, colour, shape, name in (
+        (0, NEGATIVE, "o", "labelled negative"),
+        (1, POSITIVE, "^", "labelled positive"),
     ):
         own = rows["label"] == label
-        panel.plot(
-            along[own], heights[own], marker, color=colour, ms=3.5, mew=0, alpha=0.85, label=name
+        marks.append(
+            Dots(along[own], heights[own], colour, shape=shape, size=5, opacity=0.85, label=name)
         )
-    panel.set_yticks(lanes + _LANE / 2, lengths.index)
-    ends = panel.secondary_yaxis("right")
-    ends.set_yticks(lanes + _LANE / 2, [f"{length:,} aa" for length in lengths], color=style.GREY)
-    for axes in (panel, ends):
-        axes.tick_params(axis="y", length=0)
-    ends.spines["right"].set_visible(False)
-    panel.spines["left"].set_visible(False)
-    panel.set_xticks([0, 0.25, 0.5, 0.75, 1], ["N-terminus", "25%", "50%", "75%", "C-terminus"])
-    panel.set(xlim=(-0.005, 1.005), ylim=(-0.2, len(lengths)))
-    legend_above(panel)
-    return plot
+    x = Axis("Distance from the N-terminus (% of the protein)", -0.5, 100.5)
+    names = [f"{gene} ({length:,}\N{NO-BREAK SPACE}aa)" for gene, length in lengths.items()]
+    return Panel("", x, Axis(names=names), marks, height=42)

@@ -12,7 +12,7 @@ from cbexp.dataset import HOLDOUT
 from cbexp.evaluation.predictions import CV
 from cbexp.report.document import Block
 from cbexp.report.results import Contest, Results, metric, part_title
-from cbexp.report.sections.calls import CALL_MEASURES
+from cbexp.report.sections.calls import CALL_KEY, CALL_MEASURES
 from cbexp.report.views import View, figure, percent
 
 _SLICES = {
@@ -24,7 +24,7 @@ _SLICES = {
 
 def certainties(results: Results) -> Iterator[Block]:
     for contest, tools in results.leaders_with("tools"):
-        yield _calls(contest, tools)
+        yield _calls(contest, _naming_model(tools, contest.leader))
     settings = [
         {
             "model": contest.title,
@@ -39,10 +39,16 @@ def certainties(results: Results) -> Iterator[Block]:
     ]
     if settings:
         note = (
-            "The share of rare missense variants that are pathogenic follows from the paper's "
-            "burdens in patients and controls. It assumes full penetrance, so PPV is a lower bound."
+            "PPV and NPV depend on how many of the variants are pathogenic. That share is worked "
+            "out from the paper's counts of rare missense variants in patients and in controls. "
+            "It assumes full penetrance, so PPV is a lower bound."
         )
         yield View("What a call is worth in each setting (%)", pd.DataFrame(settings), [note])
+
+
+def _naming_model(tools: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The model is the first tool of the logged table."""
+    return tools.replace({"tool": {tools["tool"].iloc[0]: name}}) if len(tools) else tools
 
 
 def _calls(contest: Contest, tools: pd.DataFrame) -> View:
@@ -53,7 +59,7 @@ def _calls(contest: Contest, tools: pd.DataFrame) -> View:
         own = own[own["certainty"] == certainty]
         records = own.sort_values("n", ascending=False, kind="stable").to_dict("records")
         for record in records:
-            about = {"variants": title, "score": records[0]["tool"], "n": f"{record['n']:,}"}
+            about = {"variants": title, "score": records[0]["tool"], "rows": f"{record['n']:,}"}
             if record["n"] < records[0]["n"]:
                 rows.append(about | _call_figures(record, "model_"))
             rows.append(about | {"score": record["tool"]} | _call_figures(record))
@@ -62,8 +68,11 @@ def _calls(contest: Contest, tools: pd.DataFrame) -> View:
         pd.DataFrame(rows),
         [
             "At 90%, a score of 0.9 or more is disease-causing and one of 0.1 or less is benign. "
-            "Ultra-rare means a gnomAD frequency under 0.01%. Each tool stands under the model's "
-            "figures for the same variants. CardioBoost skips those that it was trained on."
+            "At 95%, the thresholds are 0.95 and 0.05. Ultra-rare means a gnomAD frequency under "
+            "0.01%.",
+            "Compare each tool with the nearest line of the model above it, which is for the same "
+            "variants. CardioBoost, the published model, skips those that it was trained on.",
+            CALL_KEY,
         ],
     )
 
@@ -80,19 +89,23 @@ def additional_results(results: Results) -> Iterator[Block]:
         {"model": contest.title, "set": record["set"], **rates}
         for contest, account in results.leaders_with("additional_sets")
         for record in account.astype(object).fillna("").to_dict("records")
-        for rates in _rates(results.table(contest.run, "tools"), record["set"], record["left_out"])
+        for rates in _rates(
+            _naming_model(results.table(contest.run, "tools"), "the model"),
+            record["set"],
+            record["left_out"],
+        )
     ]
     if not rows:
         return
     table = pd.DataFrame(rows).fillna("")
-    if "n" not in table:
+    if "rows" not in table:
         yield f"The additional test sets are {'; '.join(table['left out'].unique())}."
         return
     notes = [
-        "The share of a set that is called rightly at 90% certainty, and in brackets at 95%. "
-        "gnomAD variants count as benign. Where some are left out, the rest may not represent "
-        "the set, so compare across a row and not with the paper's Table 2. A tool that skips "
-        "some variants has a row of its own."
+        "The share of each set that gets the right call at 90% certainty, and in brackets at 95%. "
+        "gnomAD variants count as benign. A tool that skips some variants has a line of its own.",
+        "If variants are left out, the rest may not be typical of the set. So compare the tools "
+        "on one line with each other, and not with the paper's Table 2.",
     ]
     notes += [
         f"{contest.title}: Spearman's correlation of the score with lost calmodulin fitness is "
@@ -110,14 +123,14 @@ def _rates(tools: pd.DataFrame, name: str, left_out: str) -> list[dict[str, str]
     if own.empty:
         return [{"left out": left_out}]
     model, whole = own["tool"].iloc[0], own["n"].max()
-    lines = [{"n": f"{whole:,}", "left out": left_out}]
+    lines = [{"rows": f"{whole:,}", "left out": left_out}]
     for tool, rows in own.groupby("tool", sort=False):
         theirs = {str(tool): _at_both_certainties(rows, "overall_accuracy")}
         if (size := rows["n"].max()) == whole:
             lines[0] |= theirs
         else:
             ours = _at_both_certainties(rows, "model_overall_accuracy")
-            lines.append({"n": f"{size:,}", model: ours, **theirs})
+            lines.append({"rows": f"{size:,}", model: ours, **theirs})
     return lines
 
 

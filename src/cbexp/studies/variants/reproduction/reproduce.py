@@ -11,7 +11,6 @@ from cbexp.files.atomic import write_text
 from cbexp.files.writing import write_table
 from cbexp.report import page
 from cbexp.report.document import Block, Document, Plot
-from cbexp.report.style import styled
 from cbexp.studies.variants.clinical import views as clinical
 from cbexp.studies.variants.clinical.analyses import Outcomes
 from cbexp.studies.variants.evaluation.strata import accuracy_by_gene
@@ -60,7 +59,6 @@ def reproduce(output: str | Path | None = None) -> pd.DataFrame:
     return checks
 
 
-@styled()
 def _illustrations(
     panels: list[Panel], ratios: pd.DataFrame, outcomes: dict[str, Outcomes]
 ) -> dict[str, list[Block]]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from cbexp.report import style
+from cbexp.report.chart import Chart
+from cbexp.report.colours import VERMILION
 from cbexp.report.document import Finding
-from cbexp.report.panels import draw_ranking, legend_height
+from cbexp.report.marks import vertical
+from cbexp.report.panels import ranking_panels
 from cbexp.report.views import View
-from cbexp.studies.variants.report.strata import draw_gene_accuracy
+from cbexp.studies.variants.report.strata import gene_accuracy_panel
 
 _MARKS = {"matching": "", "erratum": " †", "differing": " *", "not computable": " ‡"}
 KEY = (
@@ -77,20 +78,17 @@ def _column_order(checks: pd.DataFrame) -> list[str]:
     return list(checks.loc[fullest.index, "column"].unique())
 
 
-def ranking_plot(holdouts: Mapping[str, pd.DataFrame], tools: Sequence[str]) -> Figure:
-    plot, axes = style.panels(2 * len(holdouts), columns=2, height=3.2 + legend_height(len(tools)))
-    for (name, rows), pr, roc in zip(holdouts.items(), axes[::2], axes[1::2], strict=True):
-        draw_ranking(pr, roc, rows, {tool: tool for tool in tools}, list(tools))
-        pr.set_title(f"{name}: PR")
-        roc.set_title(f"{name}: ROC")
-    return plot
+def ranking_plot(holdouts: Mapping[str, pd.DataFrame], tools: Sequence[str]) -> Chart:
+    titles = {tool: tool for tool in tools}
+    pairs = (ranking_panels(name, rows, titles, list(tools)) for name, rows in holdouts.items())
+    return Chart([panel for pair in pairs for panel in pair], columns=2)
 
 
-def gene_plot(tables: Mapping[str, pd.DataFrame]) -> Figure:
-    plot, axes = style.panels(len(tables), height=3.4)
-    for panel, (name, genes) in zip(axes, tables.items(), strict=True):
-        draw_gene_accuracy(panel, {name: genes[genes["n"] > 1]})
-        overall = genes["right"].sum() / genes["confident"].sum()
-        panel.axvline(overall, color=style.VERMILION, linestyle="--", linewidth=1)
-        panel.set_title(name)
-    return plot
+def gene_plot(tables: Mapping[str, pd.DataFrame]) -> Chart:
+    panels = []
+    for name, genes in tables.items():
+        overall = vertical(
+            genes["right"].sum() / genes["confident"].sum(), VERMILION, dashes=(4, 2)
+        )
+        panels.append(gene_accuracy_panel(name, {"": genes[genes["n"] > 1]}, [overall]))
+    return Chart(panels)
