@@ -90,7 +90,7 @@ def test_a_sweep_cut_short_by_an_outage_is_not_used_and_goes_on_in_the_same_proc
         fail_from(patch, owner, step, call, OUTAGE)
         cbexp.sweep(*SWEEP)
     assert len(cbexp.compare()) == shown
-    assert f"Showing {shown} of its 2 cells" in cli("compare")[2]
+    assert f"Showing {shown} of its 2 runs" in cli("compare")[2]
     with pytest.raises(StoreError, match=r"unfinished.* cbexp sweep data=simulated"):
         cbexp.promote()
 
@@ -179,7 +179,7 @@ def test_a_users_own_tags_metrics_and_names_are_no_damage(table, caplog):
 
 def test_a_lost_run_or_a_damaged_decision_is_reported(table, cli):
     execute(f"DELETE FROM tags WHERE run_uuid = '{table['run_id'][1]}'")
-    assert "has 1 runs for 2 cells" in cli("compare")[2]
+    assert "has only 1 of its 2 runs" in cli("compare")[2]
     execute("UPDATE registered_model_tags SET value = replace(value, 'true', 'false')")
     _, out, err = cli("models", "cm")
     assert "is damaged" in err

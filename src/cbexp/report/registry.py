@@ -65,7 +65,7 @@ def _notes(gates: pd.DataFrame, dry_run: bool) -> list[str]:
     if dry_run:
         notes.append("Nothing was registered, because of --dry-run.")
     elif first["outcome"] == "refused":
-        notes.append(f"The model in use is unchanged. This one is kept as {name}@challenger.")
+        notes.append(f"It is not put into use. It is kept as {name}@challenger.")
     else:
         notes.append(f"It is the champion: `cbexp predict INPUT --model {name}` uses it.")
     if pd.notna(first["alternative"]):

@@ -124,6 +124,8 @@ def _cross_validation(runs: pd.DataFrame) -> View:
     row_sets = runs.groupby("grouping")["rows_hash"].nunique()
     for grouping in row_sets.index[row_sets > 1]:
         notes.append(f"{grouping}: runs that differ in rows or labels cannot be ranked together.")
+    if runs["seed"].nunique() > 1:
+        notes.append("Models are compared by their mean over the seeds.")
     mcc = (
         "Tuned MCC is the MCC at a threshold chosen on the inner folds."
         if is_tuned
@@ -132,5 +134,5 @@ def _cross_validation(runs: pd.DataFrame) -> View:
     notes.append(f"{mcc} A lower Brier is better.")
     for column in runs["within"].dropna().unique():
         notes.append(f"PR-AUC, ROC-AUC and MCC are measured within each {column}.")
-    mark = " (* is selected)" if runs["selected"].any() else ""
+    mark = "; * marks the selected run" if runs["selected"].any() else ""
     return View(f"Nested cross-validation{mark}", rows, notes)

@@ -72,10 +72,10 @@ def ended_runs(store: Store, record: RunRecord) -> list[RunRecord]:
         raise StoreError(unfinished(record))
     expected = record.tags.get(CELL_COUNT, str(len(runs)))
     if not record.has_ended:
-        logger.warning("%s\nShowing %d of its %s cells.", unfinished(record), len(runs), expected)
+        logger.warning("%s\nShowing %d of its %s runs.", unfinished(record), len(runs), expected)
     elif str(len(runs)) != expected:
         logger.warning(
-            "Sweep %s has %d runs for %s cells: the rest are deleted or damaged.",
+            "Sweep %s has only %d of its %s runs: the rest are deleted or damaged.",
             *(record.run_id, len(runs), expected),
         )
     return runs

@@ -70,7 +70,7 @@ def load_table(
     config: Config[TableGrouping], screen: Screen | None = None, kind: type[Roles] = Roles
 ) -> Dataset:
     if config.data.simulated:
-        raise ConfigError("data=simulated has no stand-in for your own table. Leave it out.")
+        raise ConfigError("data=simulated cannot simulate your own table. Leave it out.")
     grouping, feature_set = config.grouping, config.features
     path = Path(grouping.path)
     table = read_table(path, expect=[str(grouping.label)])
