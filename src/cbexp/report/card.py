@@ -50,7 +50,7 @@ def card_text(store: Store, stored: StoredModel, run: RunRecord, predictions: pd
 def _facts(store: Store, stored: StoredModel, run: RunRecord) -> list[str]:
     about, model, training = stored.about, stored.model, stored.training
     facts = [
-        f"Model: {model_names([run])[run.run_id]}, with the feature set {run.params['features']}.",
+        f"Model: {model_names([run])[run.run_id]}. Feature set: {run.params['features']}.",
         f"From run {run.run_id}, by cbexp {about['versions']['cbexp']}.",
         f"Trained on {len(training)} rows, {training['label'].sum()} of them positive "
         f"(data hash {run.tags['data_hash'][:16]}).",

@@ -30,6 +30,8 @@ _COLUMN_CHARACTERS = (5, 12)
 def path(mark: Mark, panel: Panel) -> str:
     """A line or an area, as SVG's path data."""
     x, y = (np.rint(SIDE * share) for share in _shares(mark, panel))
+    moves = (np.diff(x, prepend=np.nan) != 0) | (np.diff(y, prepend=np.nan) != 0)
+    x, y = x[moves], y[moves]  # A curve through a million rows needs only a few thousand corners.
     known = np.isfinite(x + y)
     follows = np.append(False, known[:-1])[known]
     corners = zip(follows.tolist(), *np.array([x, y])[:, known].astype(int).tolist(), strict=True)

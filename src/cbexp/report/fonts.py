@@ -25,17 +25,19 @@ def families_for(text: str) -> list[str]:
 def _installed_for(characters: frozenset[str]) -> list[str]:
     # matplotlib's own list is cached, and so misses a font that was installed for these names.
     paths = sorted(font_manager.findSystemFonts(), key=_plainest_first) if characters else []
-    families, lacking = [], set(characters)
+    families: list[str] = []
+    lacking = set(characters)
     for path in paths:
         try:
             font = FT2Font(path)
         except (OSError, RuntimeError):
             continue
-        if font.scalable and (found := {c for c in lacking if font.get_char_index(ord(c))}):
-            font_manager.fontManager.addfont(path)
+        found = {each for each in lacking if font.scalable and font.get_char_index(ord(each))}
+        if found:
             families.append(font.family_name)
-            if not (lacking := lacking - found):
-                break
+            lacking -= found
+        if font.family_name in families:  # Titles need its bold face too.
+            font_manager.fontManager.addfont(path)
     if lacking:
         logger.warning(
             "No installed font has %s, so PNG figures show boxes instead. Install one that has, "

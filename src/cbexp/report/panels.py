@@ -108,8 +108,10 @@ def cell_marks(values: pd.DataFrame, shades: pd.DataFrame, digits: int = 3) -> l
     """The cells of a heat map. A shade runs from 0 to 1, and a cell without one stays empty."""
     marks: list[Mark] = []
     for (row, column), shade in np.ndenumerate(shades.to_numpy(float)):
-        if not np.isnan(shade):
-            corners = column - 0.49, column + 0.49, row - 0.47, row + 0.47
+        corners = column - 0.49, column + 0.49, row - 0.47, row + 0.47
+        if np.isnan(shade):
+            marks.append(rectangles(*corners, PALE, opacity=0.3))
+        else:
             text = figure(values.iat[row, column], digits)
             marks.append(rectangles(*corners, NAVY, opacity=round(0.08 + 0.92 * shade, 2)))
             marks.append(Words(column, row, WHITE if shade > 0.65 else INK, text=text))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+from rich.cells import cell_len, set_cell_size
 
 SIMULATED = "SIMULATED data"
 _NOTE_WIDTH = 100
@@ -81,9 +82,11 @@ class View:
     def as_text(self) -> str:
         """Never cut to the terminal's width: a truncated figure is a wrong one."""
         header, *body = self._cells()
-        widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+        widths = [max(map(cell_len, column)) for column in zip(header, *body, strict=True)]
         rule = ["-" * width for width in widths]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in [header, rule, *body]]
+        lines = [
+            "  ".join(map(set_cell_size, row, widths)).rstrip() for row in [header, rule, *body]
+        ]
         notes = [
             textwrap.fill(note, _NOTE_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
             for note in self.notes

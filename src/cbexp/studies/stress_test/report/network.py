@@ -29,7 +29,7 @@ def search(results: Results) -> Iterator[Block]:
         first = trials[trials["stage"] == 1] if "stage" in trials else trials
         if {_LEAD, _PIPELINE} <= set(first):
             plot = Chart([_heat_map("", first, _PIPELINE, _LEAD, first["pr_auc"])])
-            caption = f"Each cell is the best AUPRC over the other settings. {_LEVELLED}"
+            caption = f"Each cell is the best over the other settings. {_LEVELLED}"
             yield Plot(f"Lead and preprocessing: {title}", plot, caption)
         if set(_WEIGHTS) <= set(trials):
             caption = f"The search's second stage. An empty cell was not tried. {_LEVELLED}"
@@ -52,7 +52,7 @@ def _loss_weights(trials: pd.DataFrame) -> Chart:
     shown = [(lead, weight) for lead, weight in groups.size().index]
     panels = [
         _heat_map(
-            f"{lead} type weight {weight:g}".strip(),
+            f"{lead}, type weight {weight:g}".removeprefix(", "),
             trials[(leads == lead) & (trials["type_weight"] == weight)],
             "rest_weight",
             "stress_weight",
