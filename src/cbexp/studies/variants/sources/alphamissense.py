@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -45,7 +45,7 @@ _LARGE_BYTES = 2**20
 _ISOFORM = rf"{VERSION}|-[0-9]+$"
 
 
-Columns = Mapping[str, str]
+Columns = Collection[str]
 
 
 class _Header(NamedTuple):
@@ -55,7 +55,7 @@ class _Header(NamedTuple):
 
 
 def native_columns(path: Path, asked: Sequence[str]) -> Columns | None:
-    """By AlphaMissense's names, the file's headings. None for any other file of scores.
+    """Which of AlphaMissense's columns the file has. None for any other file of scores.
 
     Rows of its files may have been through a spreadsheet, and may have gained a column of notes.
 
@@ -64,6 +64,8 @@ def native_columns(path: Path, asked: Sequence[str]) -> Columns | None:
     """
     if is_vcf(path):
         return None
+    if header := _plain_header(path):
+        return header.columns
     try:
         head = next(read_chunks(path, _COLUMNS))
     except InputError:  # The reader of other scores may find another header, or names the fault.
@@ -90,7 +92,7 @@ def read_alphamissense(
     changes = residue_changes(ours["HGVSp"])
     letters = {side: changes[side].map(protein_letters_3to1) for side in ("old", "new")}
     ours = ours.assign(at=changes["at"], **letters)
-    if set(_PLACE) <= columns.keys():
+    if set(_PLACE) <= set(columns):
         return _by_place(path, columns, ours, genes, asked_build(build)), ""
     return _by_protein(path, columns, ours, genes, uniprot)
 
@@ -212,7 +214,8 @@ def _edited_rows(
     """Read as any table is, which is far too slow for the 71 million rows of a whole download."""
     values = pa.array(wanted, pa.string())
     for chunk in read_chunks(path, _COLUMNS):
-        rows = chunk[list(columns.values())].set_axis(list(columns), axis="columns")
+        found = find_each(chunk, columns, path)
+        rows = chunk[list(found.values())].set_axis(list(found), axis="columns")
         rows = _with_numbers(rows, path)
         if key:
             rows = rows.dropna(subset=key)
