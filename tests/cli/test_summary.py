@@ -1,10 +1,14 @@
 """What a sweep prints for a person."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import cbexp
+from cbexp import progress
+from cbexp.cli import terminal
 from cbexp.workflows.paired import UnpairedError
 
 TINY = ("search=quick", "search.trials=2", "compute.workers=1")
@@ -44,3 +48,12 @@ def test_an_ablation_whose_runs_failed_gives_their_cause(cli):
     with pytest.raises(UnpairedError, match=r"(?s)because these failed.*nu must be"):
         cbexp.ablate(*OWN, "algorithm=adaboost", "algorithm.space.nu={low:20.0,high:30.0}")
     assert "nu must be" in cli("compare")[1]
+
+
+def test_a_log_gets_a_line_only_for_a_step_that_lasts(monkeypatch, capsys):
+    with terminal.reporting(), progress.step("Quick", None):
+        pass
+    monkeypatch.setattr(terminal, "_SECONDS_UNANNOUNCED", 0)
+    with terminal.reporting(), progress.step("Slow", None):
+        time.sleep(0.5)
+    assert capsys.readouterr().err == "Slow...\n"

@@ -56,7 +56,7 @@ def _study_options() -> dict[str, Option]:
 
 
 def _main(arguments: argparse.Namespace) -> int:
-    from cbexp.report.assessment import assessment_views
+    from cbexp.report.assessment import assessment_answer, assessment_views
     from cbexp.workflows.evaluate import evaluate
 
     found = evaluate(
@@ -72,7 +72,7 @@ def _main(arguments: argparse.Namespace) -> int:
         **given_options(arguments, _study_options()),
     )
     figures = found.figures.assign(caution=" ".join(found.cautions) or None)
-    print_result(figures, assessment_views(found), arguments.format)
+    print_result(figures, assessment_views(found), arguments.format, assessment_answer(found))
     sys.stdout.flush()
     if arguments.format in ("csv", "json"):
         for model, reason, rows in found.left_out.itertuples(index=False):

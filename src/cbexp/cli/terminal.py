@@ -67,7 +67,8 @@ def _lines(description: str, total: float | None) -> Iterator[progress.Advance]:
             print(f"{description}: {done / total:.0%}, {duration(left)} left", file=sys.stderr)
 
     announcement = Timer(_SECONDS_UNANNOUNCED, print, [f"{description}..."], {"file": sys.stderr})
-    announcement.start()
+    if not total:  # Its progress cannot be told.
+        announcement.start()
     try:
         yield advance
     finally:

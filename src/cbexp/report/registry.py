@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from cbexp.report.views import View
+from cbexp.tracking.records import CHALLENGER
 
 _HAPPENED = {"forced": "was promoted by force", "already champion": "is already champion"}
 _WOULD_HAPPEN = _HAPPENED | {"forced": "would be promoted by force"}
@@ -81,7 +82,9 @@ def history_views(table: pd.DataFrame, *, with_checks: bool = True) -> list[View
     tallies = [_tally(pd.DataFrame(gates)) if gates else "" for gates in table["gates"]]
     shown = table.assign(run=table["run_id"].str[:8], checks=tallies).astype("str").fillna("")
     live = shown.loc[table["alias"].notna(), ["model", "alias", "version", "run", "time"]]
-    notes = ["`--model NAME` uses the champion. A challenger is the latest that was refused."]
+    notes = ["`--model NAME` uses the champion."]
+    if (live["alias"] == CHALLENGER).any():
+        notes[0] += " A challenger is registered, but not in use."
     if not with_checks:
         notes.append("`cbexp models NAME` also shows the checks behind each decision.")
     views = [View("Registered models", live.rename(columns={"time": "since"}), notes)]

@@ -63,6 +63,11 @@ def _families(ended: Sequence[RunRecord]) -> list[list[RunRecord]]:
     lost_folds = {run.tags.get("folds_hash") for run in failed}
     if any(run.tags["folds_hash"] in lost_folds for run in alone):
         raise _too_few_finished(failed)
+    if len(ended) == 1:
+        raise UnpairedError(
+            f"Run {ended[0].run_id[:8]} cannot be paired, because it is the only one. Give two "
+            "runs, or a sweep of several models."
+        )
     if alone:
         raise UnpairedError(
             f"Run {alone[0].run_id[:8]} ({alone[0].name}) shares its folds with none of the "
