@@ -1,6 +1,7 @@
 """Follows each page of the manual as a reader would, on a tiny budget."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -136,3 +137,9 @@ def test_pages_that_the_code_and_the_configs_name_exist():
 def test_the_readme_lists_every_page():
     linked = set(re.findall(r"(\w+\.md)", prose(PAGES["README.md"])))
     assert linked == set(PAGES) - {"README.md"}
+
+
+def test_the_api_page_is_what_the_docstrings_give():
+    made = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["page"]()
+    assert PAGES["api.md"].read_text(encoding="utf-8") == made, "Run python docs/make_api.py"
+    assert sorted(re.findall(r"^### (?:class )?(\w+)$", made, re.MULTILINE)) == cbexp.__all__
