@@ -143,7 +143,7 @@ class Dataset:
     def _refuse_leaks(self) -> None:
         fitted = self.frame["part"].isin([TRAIN, POOL])
         for column in ("id", *self.keep_together):
-            values = self.frame[column]
+            values = self.frame[column].astype(object)  # `isin` is ten times slower on `str`.
             leaked = self.frame[~fitted & values.isin(values[fitted].dropna())]
             if len(leaked):
                 part = leaked["part"].iloc[0]

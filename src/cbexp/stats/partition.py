@@ -18,17 +18,18 @@ def deal(
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     positives = np.bincount(codes, weights=labels)
     shares = np.column_stack([positives, sizes - positives])
-    shares = (shares / np.maximum(shares.sum(axis=0), 1)).tolist()
+    shares = shares / np.maximum(shares.sum(axis=0), 1)
     shuffled = rng.permutation(len(sizes))
     loads = [(0.0, 0.0, 0)] * min(folds, len(sizes))
     chosen = np.empty(len(sizes), dtype=int)
     # Largest first, each to the fold that holds least of what the group brings.
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
-        positive, negative = shares[group]
+    order = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    in_order = (each[order].tolist() for each in (*shares.T, sizes))
+    for group, positive, negative, size in zip(order.tolist(), *in_order, strict=True):
         costs = [(positive * load[0] + negative * load[1], load[2]) for load in loads]
         fold = chosen[group] = costs.index(min(costs))
         load = loads[fold]
-        loads[fold] = (load[0] + positive, load[1] + negative, load[2] + int(sizes[group]))
+        loads[fold] = (load[0] + positive, load[1] + negative, load[2] + size)
     return chosen[codes]
 
 

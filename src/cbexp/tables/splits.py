@@ -77,6 +77,7 @@ def filled(column: pd.Series, source: Path) -> pd.Series:
 
 def repeats_training(parts: pd.Series, together: pd.DataFrame) -> pd.Series:
     """Whether each row is a test row that shares a value of `together` with a training row."""
+    together = together.astype(object)  # `isin` is ten times slower on `str`.
     trained = together[parts == TRAIN]
     shared = pd.DataFrame({name: together[name].isin(trained[name].dropna()) for name in together})
     return shared.any(axis=1) & (parts != TRAIN)

@@ -118,8 +118,9 @@ class FoldPlanner:
         self._require_each_class(own, wanted, f"{wanted} inner folds")
         dealt = deal(self.labels[own], self.groups[own], wanted, self._rng(_INNER, repeat, number))
         inner = []
-        for validation in (own[dealt == fold] for fold in np.unique(dealt)):
-            fit = self._with_pool(np.setdiff1d(own, validation), np.r_[test, validation])
+        for fold in np.unique(dealt):
+            validation = own[dealt == fold]
+            fit = self._with_pool(own[dealt != fold], np.r_[test, validation])
             self._require_each_class(fit, 1, "each inner training set")
             inner.append((fit, validation))
         seed = int(self._rng(_MODEL, repeat, number).integers(2**30))

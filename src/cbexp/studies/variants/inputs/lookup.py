@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -64,9 +63,10 @@ class _Sites:
         self._ids = ids
         self._columns = sites, old, new = [column.tolist() for _, column in changes.items()]
         self.reference = dict(zip(sites, old, strict=True))
-        self._by_change = defaultdict(list)
-        for site, replacement, variant in zip(sites, new, ids, strict=True):
-            self._by_change[site, replacement].append(variant)
+        # The garbage collector would go through a list for each change again and again.
+        self._by_change: dict[tuple[int, str], tuple[str, ...]] = {}
+        for change, variant in zip(zip(sites, new, strict=True), ids, strict=True):
+            self._by_change[change] = (*self._by_change.get(change, ()), variant)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -84,7 +84,7 @@ class _Sites:
         expected = self.reference.get(change.at)
         if expected and change.old not in ("", expected):
             raise Unscorable(reasons.MISMATCH, f"the reference has {expected}, not {change.old}")
-        return self._by_change.get((change.at, change.new), [])
+        return list(self._by_change.get((change.at, change.new), ()))
 
 
 class GeneLookup:

@@ -47,8 +47,8 @@ def write_score_vcfs(results: pd.DataFrame, models: Sequence[VcfModel], folder: 
     fields = allele_fields([own.assign(reason=None) for own in piece], stems)
     infos = [info_of([each]) for each in fields]
     for build, prefix in _CONTIG_PREFIXES.items():
-        placed = variants.assign(info=infos)[[build.lower(), "info"]].dropna().to_numpy().tolist()
-        sites = [(*place.rsplit("-", 3), info) for place, info in placed]
+        placed = zip(variants[build.lower()].fillna("").tolist(), infos, strict=True)
+        sites = [(*place.rsplit("-", 3), info) for place, info in placed if place]
         sites.sort(key=lambda site: (_CONTIGS.index(site[0]), int(site[1]), site[3]))
         header = _header(build, dict.fromkeys(prefix + site[0] for site in sites), ours)
         records = [_record(prefix + chrom, *rest) for chrom, *rest in sites]
