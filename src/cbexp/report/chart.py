@@ -121,7 +121,7 @@ class Chart:
 def _scale(axis: Axis, values: list[Any]) -> Scale:
     if axis.names:
         return Scale(-0.5, len(axis.names) - 0.5, dict(enumerate(map(str, axis.names))))
-    drawn = np.concatenate([np.array(each, float, ndmin=1) for each in [[], *values]])
+    drawn = np.concatenate([np.empty(0), *(np.array(each, float, ndmin=1) for each in values)])
     if axis.is_log:
         drawn = np.log(drawn[drawn > 0])
     drawn = drawn[np.isfinite(drawn)]

@@ -56,9 +56,10 @@ class Words(Mark):
     text: str
 
 
-def line_style(position: int) -> dict[str, Any]:
+def line_style(position: int, **further: Any) -> dict[str, Any]:
     """Lines differ in dash as well as colour, so that they can be told apart in grey print."""
-    return {"colour": PALETTE[position % len(PALETTE)], "dashes": _DASHES[position % len(_DASHES)]}
+    colour, dashes = PALETTE[position % len(PALETTE)], _DASHES[position % len(_DASHES)]
+    return {"colour": colour, "dashes": dashes} | further
 
 
 def _pieces(*corners: Any) -> np.ndarray:

@@ -45,7 +45,7 @@ def ranking_panels(
         scores = rows[column].to_numpy(dtype=float)
         labels, scores = rows["label"].to_numpy()[~np.isnan(scores)], scores[~np.isnan(scores)]
         points, place = curve_points(labels, scores), order.index(column)
-        look = line_style(place) | {"width": 1.5 if place else 2.6}
+        look = line_style(place, width=1.5 if place else 2.6)
         label = f"{title}: {metrics.pr_auc(labels, scores):.3f}"
         pr.append(Line(points["recall"], points["precision"], label=label, **look))
         label = f"{title}: {metrics.roc_auc(labels, scores):.3f}"

@@ -87,7 +87,7 @@ def _laid_out(chart: Chart, heading: str) -> Figure:
         axes = figure.add_subplot(rows, columns, place + 1)
         drawn = {mark.label: _draw(axes, mark, panel) for mark in panel.marks}
         _label(axes, panel, room)
-        if place % columns and list(panel.y.names or [None]) == [*chart.panels[place - 1].y.names]:
+        if place % columns and panel.y.names and panel.y == chart.panels[place - 1].y:
             axes.tick_params(labelleft=False)
         if panel.legend and not shared:
             below = axes.transAxes + ScaledTranslation(0, -0.42, figure.dpi_scale_trans)

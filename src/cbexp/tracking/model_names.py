@@ -25,7 +25,8 @@ def model_names(runs: Iterable[RunRecord]) -> dict[str, str]:
 
     Runs that differ only in their seed or grouping share a name, and no others do.
     """
-    models, titles = {}, {}
+    models: dict[str, _Model] = {}
+    titles: dict[str, str | None] = {}
     for run in runs:
         algorithm, features = (run.params.get(key, "") for key in ("algorithm", "features"))
         models[run.run_id] = _Model(algorithm, features, run.tags.get("variant", ""))

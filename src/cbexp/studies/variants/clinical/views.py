@@ -97,7 +97,7 @@ def _survival_panel(title: str, curves: pd.DataFrame, groups: pd.DataFrame, time
     for place, (name, size, colour) in enumerate(zip(names, sizes, _colours(names), strict=True)):
         own = curves[curves["group"] == name]
         x, survival, low, high = steps(own["time"], own["survival"], own["low"], own["high"])
-        look = line_style(place) | {"colour": colour, "label": f"{name} ({size:,})"}
+        look = line_style(place, colour=colour, label=f"{name} ({size:,})")
         marks += [band(x, low, high, colour, opacity=0.1), Line(x, survival, **look)]
     return Panel(title, Axis(time, 0), Axis("Free of events", 0, 1.02), marks, height=280)
 
