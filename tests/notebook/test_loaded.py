@@ -115,7 +115,8 @@ def test_results_keep_their_columns_where_metrics_are_undefined(run):
     assert list(table.columns) == list(cbexp.compare(run.run_id).columns)
     assert table[["cv.ppv", "cv.mcc", "holdout.pr_auc"]].isna().all(axis=None)
     assert run.metrics.index.equals(cbexp.load_run().metrics.index)
-    assert run.metrics.dropna().to_dict() == run.record.metrics
+    logged = {name: value for name, value in run.record.metrics.items() if "cv_fold." not in name}
+    assert run.metrics.dropna().to_dict() == logged
 
 
 def test_a_variant_model_takes_features_or_names(project, published_data, caplog):

@@ -148,19 +148,34 @@ def test_a_damaged_name_does_not_hide_a_run_a_model_or_a_decision(table, text, o
             command()
 
 
+@pytest.fixture
+def later_sweep(table):
+    with open_store() as store:
+        with open_sweep(store, "later", "other", experiment=None, simulated=True, tags={}) as log:
+            sweep_id = log.sweep.run_id
+        store.client.update_run(sweep_id, status="RUNNING")  # A finished one would need runs.
+        assert store.find(None).run_id == sweep_id
+    return sweep_id
+
+
+def test_a_damaged_index_does_not_hide_the_latest_sweep(later_sweep):
+    database, entry = Path("mlruns/mlflow.db"), f"cbexp.kind{later_sweep}".encode()
+    assert entry in database.read_bytes()
+    execute("PRAGMA user_version = 1")  # Makes open connections forget the pages that they read.
+    database.write_bytes(database.read_bytes().replace(entry, entry[:-1] + b"_"))
+    with open_store() as store:
+        assert later_sweep not in {run.run_id for run in store.having({"cbexp.kind": "sweep"})}
+        assert store.find(None).run_id == later_sweep
+
+
 @pytest.mark.parametrize("change", [
     "UPDATE tags SET value = '0' || value WHERE key = 'cbexp.launched' AND run_uuid = '{new}'",
     "UPDATE tags SET value = '3' || value WHERE key = 'cbexp.launched' AND run_uuid = '{old}'",
     "UPDATE tags SET key = 'cbexp.launchgd' WHERE key = 'cbexp.launched' AND run_uuid = '{new}'",
     "UPDATE tags SET value = 'swegp' WHERE key = 'cbexp.kind' AND run_uuid = '{new}'",
 ])  # fmt: skip
-def test_damage_does_not_make_an_earlier_sweep_the_latest(table, change):
-    with open_store() as store:
-        with open_sweep(store, "later", "other", experiment=None, simulated=True, tags={}) as log:
-            new = log.sweep.run_id
-        store.client.update_run(new, status="RUNNING")  # A finished one would need runs.
-        assert store.find(None).run_id == new
-    execute(change.format(new=new, old=table["sweep_id"][0]))
+def test_damage_does_not_make_an_earlier_sweep_the_latest(table, later_sweep, change):
+    execute(change.format(new=later_sweep, old=table["sweep_id"][0]))
     with pytest.raises(StoreError, match="is damaged"):
         cbexp.promote()
     assert cbexp.compare(table["sweep_id"][0]).equals(table)

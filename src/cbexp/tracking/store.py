@@ -85,14 +85,16 @@ def every_page(search: Callable[..., Any]) -> Iterator[Any]:
         yield from (page := search(max_results=_PAGE_SIZE, page_token=page.token))
 
 
-def _check_launch(sweep: RunRecord) -> None:
-    """The time of a sweep's launch decides which sweep is the latest, and so what is promoted."""
-    found = checksum(sweep.tags.get(LAUNCHED, ""))
+def _launch_time(sweep: RunRecord) -> str:
+    """It is checked, because it decides which sweep is the latest, and so what is promoted."""
+    launched = sweep.tags.get(LAUNCHED, "")
+    found = checksum(launched)
     if sweep.tags.get(KIND) != SWEEP or sweep.tags.get(LAUNCH_CHECKSUM, found) != found:
         raise StoreError(
             f"Sweep {sweep.run_id} is damaged, so the latest sweep is unknown. Give the id of "
             f"the sweep that you mean. {seal.REMEDY}"
         )
+    return launched
 
 
 @dataclass
@@ -165,12 +167,11 @@ class Store:
         project = equal("tags", project_tags(self.location))
         # Damage could hide the newest sweep from the search below, so find it by other means.
         checked = [f"tags.`{LAUNCH_CHECKSUM}` LIKE '%'", *(each.as_filter() for each in project)]
-        for sweep in self.search(" AND ".join(checked), 1):
-            _check_launch(sweep)
+        newest = self.search(" AND ".join(checked), 1)
         ours = as_filter([Condition("tags", KIND, SWEEP), *project])
         for limit in (1, None):  # The first will nearly always do.
-            for sweep in self.search(ours, limit, f"tags.`{LAUNCHED}`"):
-                _check_launch(sweep)
+            found = [*self.search(ours, limit, f"tags.`{LAUNCHED}`"), *newest]
+            for sweep in sorted(found, key=_launch_time, reverse=True)[:limit]:
                 its_own = Condition("tags", PARENT, sweep.run_id).as_filter()
                 if not sweep.has_ended or self.search(its_own, 1):
                     return sweep
