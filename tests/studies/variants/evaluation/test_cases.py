@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from support import TINY
 
 import cbexp
+from cbexp.errors import InputError
 from cbexp.studies.variants.sources.catalogue import catalogue, catalogue_features
 from cbexp.studies.variants.sources.labelled import panel_variants
 
@@ -42,6 +43,12 @@ def unseen(paper):
         paper["gene"].replace("CALM.", "CALM", regex=True) + paper["HGVSp"].str.split(":").str[1]
     )
     return paper[~changes.isin(changes[paper["part"] == "train"])]
+
+
+def test_a_tools_score_on_another_scale_is_refused_by_its_row():
+    Path("own.csv").write_text("variant,label,REVEL\nKCNQ1:V205L,0,0.2\nKCNQ1:G316A,1,25\n")
+    with pytest.raises(InputError, match="row 3: REVEL is outside 0 to 1"):
+        judged("own.csv", label="label")
 
 
 def test_the_papers_variants_give_its_holdout_figures_overall_and_within_genes(paper):

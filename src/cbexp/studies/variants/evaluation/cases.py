@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from cbexp.dataset import CLUSTER, TRAIN, Batch, Request
-from cbexp.errors import ConfigError, InputError
-from cbexp.files.columns import codes, find_column, require_column
+from cbexp.errors import ConfigError
+from cbexp.files.columns import codes, find_column, refuse_rows, require_column
 from cbexp.stats.partition import linked_rows, value_codes
 from cbexp.studies.variants.dataset import COMPARATORS
 from cbexp.studies.variants.features.columns import TABLE_COLUMNS
@@ -295,8 +295,8 @@ def _with_file_tools(cases: Cases, request: Request) -> Cases:
             found.insert(0, own.reset_index(drop=True))
         if found:
             tools[tool] = pd.concat(found, axis=1).bfill(axis=1).iloc[:, 0]
-            if not tools[tool].dropna().between(0, 1).all():
-                raise InputError(f"{place}: {column or tool} has values outside 0 to 1.")
+            by_row = tools[tool].reindex(cases.batch.given.index).set_axis(table.index)
+            refuse_rows((by_row < 0) | (by_row > 1), place, f"{column or tool} is outside 0 to 1")
     tools = {tool: column for tool, column in tools.items() if column.notna().any()}
     scores = {title: column for title, column in scores.items() if column.notna().any()}
     ordered = replace(cases, scores={}).with_scores(tools)

@@ -173,8 +173,8 @@ def _reading(request: Request, source: VariantSource | None) -> Reading:
         raise InputError(f"{name} lacks {listing(absent)}. {NEVER_IMPUTED}")
     if absent and columns.keys() & TABLE_COLUMNS:
         logger.info(
-            "%s lacks %s, so each variant's features are looked up in the CardioBoost authors' "
-            "files.",
+            "%s has only some of the model's features, so all of them are looked up in the "
+            "CardioBoost authors' files instead. It lacks %s.",
             name,
             listing(absent),
         )
