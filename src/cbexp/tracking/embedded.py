@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import mlflow
 from filelock import FileLock, Timeout
 from mlflow.utils.file_utils import local_file_uri_to_path
 
-from cbexp.errors import StoreError
+from cbexp.errors import StoreError, WriteError
 from cbexp.files.atomic import atomic_path, write_error
+from cbexp.files.cache import cache_folder
+from cbexp.files.checksums import read_sealed, write_sealed
 from cbexp.tracking.location import sqlite_uri
 
 _LONGEST_WAIT_SECONDS = 600
@@ -68,12 +71,29 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def create_database(database: Path, artifacts: Path) -> None:
-    """Build it under another name: one that is killed while migrating never opens again."""
+    """Build it under another name: one that is killed while migrating never opens again.
+
+    MLflow's migrations take half a second, so their result is kept in the user's cache.
+    """
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     artifacts.mkdir(parents=True, exist_ok=True)
+    kept = cache_folder() / "stores" / f"empty-{mlflow.__version__}.db"
+    empty = read_sealed(kept)
     with atomic_path(database) as partial:
+        partial.write_bytes(empty or b"")
         SqlAlchemyStore(sqlite_uri(partial), artifacts.as_uri()).engine.dispose()
+        if not empty:
+            with suppress(WriteError):  # Then the next new store is migrated too.
+                write_sealed(kept, _without_experiments(partial))
+
+
+def _without_experiments(database: Path) -> bytes:
+    """A copy, to which MLflow will add a default experiment with the new store's own folder."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
+        copy.deserialize(database.read_bytes())
+        copy.executescript("DELETE FROM experiments; VACUUM")
+        return copy.serialize()
 
 
 def _follow_move(database: Path, artifacts: Path) -> None:
