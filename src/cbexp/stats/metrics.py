@@ -54,16 +54,18 @@ def ranked_counts(
     scores = np.asarray(scores, dtype=np.float64)
     positive = np.asarray(labels) * np.asarray(weights, dtype=np.float64)
     order = np.argsort(-scores, axis=-1)
-    ranked = np.take_along_axis(scores, order, axis=-1)
-    ends_tie = np.diff(ranked, append=-np.inf) != 0
     shape = np.broadcast_shapes(scores.shape, positive.shape)
+
+    def in_order(values: np.ndarray) -> np.ndarray:
+        if values.shape == order.shape == shape[-1:]:  # Small and frequent, so worth a short cut.
+            return values[order]
+        return np.take_along_axis(*np.broadcast_arrays(values, order), axis=-1)
+
+    ends_tie = np.diff(in_order(scores), append=-np.inf) != 0
 
     def accumulate(values: np.ndarray) -> np.ndarray:
         counts = np.zeros((*shape[:-1], shape[-1] + 1))
-        in_order = np.take_along_axis(
-            np.broadcast_to(values, shape), np.broadcast_to(order, shape), axis=-1
-        )
-        at_ends = np.where(ends_tie, np.cumsum(in_order, axis=-1), np.inf)
+        at_ends = np.where(ends_tie, np.cumsum(in_order(values), axis=-1), np.inf)
         counts[..., 1:] = np.minimum.accumulate(at_ends[..., ::-1], axis=-1)[..., ::-1]
         return counts
 

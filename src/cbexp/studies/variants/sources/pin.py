@@ -12,6 +12,7 @@ import logging
 import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -29,13 +30,18 @@ logger = logging.getLogger(__name__)
 CATALOGUE, GENE_SET = "catalogue", "genes"
 """Keys among a model's `pins`. Only a model that scores every SNV of its genes has the second."""
 _PLACE, _HASH = "<i4", "<u2"
+# The cells of a sweep share their dataset, which one grouping and so one set of genes gives.
+_catalogue_pins: WeakKeyDictionary[Dataset, dict[tuple[str, ...], Any]] = WeakKeyDictionary()
 
 
 def model_pins(dataset: Dataset, inputs: Sequence[str], config: VariantsConfig) -> dict[str, Any]:
     genes = GeneSet.of_grouping(config.grouping)
     pins = {}
     if not set(inputs).isdisjoint(TABLE_COLUMNS):
-        pins[CATALOGUE] = _catalogue_pin(dataset.part(TRAIN), inputs, genes)
+        known, key = _catalogue_pins.setdefault(dataset, {}), tuple(inputs)
+        if key not in known:
+            known[key] = _catalogue_pin(dataset.part(TRAIN), inputs, genes)
+        pins[CATALOGUE] = known[key]
     if needs_only_sequence(config.features):
         at_edge = genes.catalogue[genes.catalogue["exon_edge"]]
         numbers = base_changes(at_edge["HGVSc"])["at"].astype(int).groupby(at_edge["gene"])
