@@ -8,7 +8,7 @@ space:
   max_depth: {low: 2, high: 5}
   min_leaf: {low: 3, high: 20, log: true}
 path: n_estimators
-seconds_per_fit: 0.015
+seconds_per_fit: 0.009
 paper:
   sampler: random
   trials: 200
@@ -16,4 +16,4 @@ paper:
   space:
     n_estimators: {low: 200, high: 2500}
     learning_rate: {low: 0.01, high: 0.9}
-  seconds_per_fit: 0.07
+  seconds_per_fit: 0.035

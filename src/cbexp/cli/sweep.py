@@ -58,7 +58,12 @@ def main(arguments: argparse.Namespace) -> int:
     arguments.overrides += [f"{flag}={value}" for flag, value in flags.items() if value]
     if arguments.cfg:
         return print_configs(arguments)
-    plan = prepare(arguments.command, arguments.overrides, arguments.config_dir)
+    plan = prepare(
+        arguments.command,
+        arguments.overrides,
+        arguments.config_dir,
+        to_launch=not arguments.dry_run,
+    )
     print_plan(plan, arguments)
     if arguments.dry_run:
         return 0

@@ -16,7 +16,7 @@ from distributed import Client, KilledWorker, as_completed
 from distributed.client import ClosedClientError
 
 from cbexp.errors import CbexpError, ConfigError
-from cbexp.training.schedule import Task, WorkerDiedError
+from cbexp.training.workers import Task, WorkerDiedError
 
 logger = logging.getLogger(__name__)
 

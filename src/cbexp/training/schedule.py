@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -21,21 +21,13 @@ from cbexp.training.inner_loop import describe_error
 from cbexp.training.own_code import OwnCode
 from cbexp.training.recipe import Recipe
 from cbexp.training.unit import UnitCache, UnitResult, run_unit
+from cbexp.training.workers import Task, WorkerDiedError, Workers
 
 logger = logging.getLogger(__name__)
 
 Software = dict[str, str]
-Task = tuple[Callable[..., Any], tuple[Any, ...]]
-"""A function and its arguments."""
-
-
-class WorkerDiedError(Exception):
-    """A worker died, and the tasks in progress are lost."""
-
-
-class Workers(Protocol):
-    def results(self, tasks: Iterator[Task]) -> Iterator[Any]:
-        """Each task's result, as it finishes."""
+_SECONDS_TO_LOG = 1.0
+"""A cell that trains in less keeps the launcher, which logs it, about as busy as the workers."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +97,12 @@ def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     return time.monotonic() - started, result
 
 
+def _turn(cell: Cell) -> tuple[bool, float]:
+    """Brief cells go first, and are logged while the others train. Then the longest go first."""
+    seconds = guessed_seconds(cell)
+    return (False, seconds) if seconds < _SECONDS_TO_LOG else (True, -seconds)
+
+
 @dataclass
 class Schedule:
     """Every finished unit goes to the cache before anything else happens to it."""
@@ -117,10 +115,7 @@ class Schedule:
     _began: dict[int, float] = field(default_factory=dict)
 
     def outcomes(self) -> Iterator[Outcome]:
-        # The longest cells go first, so that no worker is left with a long tail.
-        for index, cell in sorted(
-            enumerate(self.cells), key=lambda pair: -guessed_seconds(pair[1])
-        ):
+        for index, cell in sorted(enumerate(self.cells), key=lambda pair: _turn(pair[1])):
             found = {unit: self.cache.read(key) for unit, key in enumerate(cell.unit_keys)}
             self._open[index] = {unit: result for unit, result in found.items() if result}
             yield from self._close_if_complete(index)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Protocol
 
 import joblib
 from joblib.externals.loky import BrokenProcessPool
@@ -19,10 +22,26 @@ from cbexp.config.settings import Compute
 from cbexp.errors import ConfigError
 from cbexp.files.streams import outlive_readers
 from cbexp.training.own_code import import_state
-from cbexp.training.schedule import Task, WorkerDiedError, Workers
 
 # A sweep that is cut short has its own message.
 warnings.filterwarnings("ignore", r".*You could benefit from adjusting the input task iterator")
+# joblib replaces a worker that has grown by 300 MB since its first task, which loses no work.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
+_ALGORITHMS = "cbexp.algorithms."
+_FOR_ANY_SWEEP = ("cbexp.training.schedule", "cbexp.algorithms.kernels.walk")
+
+Task = tuple[Callable[..., Any], tuple[Any, ...]]
+"""A function and its arguments."""
+
+
+class WorkerDiedError(Exception):
+    """A worker died, and the tasks in progress are lost."""
+
+
+class Workers(Protocol):
+    def results(self, tasks: Iterator[Task]) -> Iterator[Any]:
+        """Each task's result, as it finishes."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +49,13 @@ class _Cores:
     count: int
 
     def results(self, tasks: Iterator[Task]) -> Iterator[Any]:
+        try:
+            yield from self.started(tasks)
+        except BrokenProcessPool as error:
+            raise WorkerDiedError from error
+
+    def started(self, tasks: Iterable[Task]) -> Iterator[Any]:
+        """The tasks begin at once, before any result is asked for."""
         # joblib keeps an earlier sweep's workers for as long as these arguments stay the same.
         arguments = (os.getpid(), import_state())
         with joblib.parallel_config(
@@ -38,14 +64,41 @@ class _Cores:
             queue = joblib.Parallel(
                 self.count, return_as="generator_unordered", batch_size=1, max_nbytes=None
             )
-        try:
-            yield from queue(joblib.delayed(function)(*arguments) for function, arguments in tasks)
-        except BrokenProcessPool as error:
-            raise WorkerDiedError from error
+        return queue(joblib.delayed(function)(*arguments) for function, arguments in tasks)
 
 
 def local_worker_count(compute: Compute) -> int:
     return compute.workers or joblib.cpu_count()
+
+
+def warm_up(compute: Compute, estimators: Iterable[str]) -> None:
+    """Let this machine's workers load their libraries while the caller plans the sweep.
+
+    Args:
+        estimators: Their classes' dotted names. A user's own code is left until it is checked.
+    """
+    count = local_worker_count(compute)
+    if compute.address or count == 1:
+        return
+    built_in = {name.rpartition(".")[0] for name in estimators if name.startswith(_ALGORITHMS)}
+    results = _Cores(count).started([(_import_all, ([*_FOR_ANY_SWEEP, *built_in],))] * count)
+
+    def wait() -> None:
+        with suppress(BrokenProcessPool):  # The sweep starts new workers.
+            list(results)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _import_all(modules: Sequence[str]) -> None:
+    """Libraries make many lasting objects. Scanning them for garbage would slow start and exit."""
+    if missing := [name for name in modules if name not in sys.modules]:
+        gc.disable()
+        for name in missing:
+            with suppress(Exception):  # The sweep meets the same fault, and explains it.
+                import_module(name)
+        gc.freeze()
+        gc.enable()
 
 
 def open_workers(compute: Compute) -> AbstractContextManager[Workers]:

@@ -29,7 +29,7 @@ def ablate(
         >>> changes.query("metric == 'pr_auc' and change < -0.1")["arm"].tolist()
         ['without age', 'only bmi']
     """
-    with planned("ablate", overrides, named, config_dir) as plan:
+    with planned("ablate", overrides, named, config_dir, to_launch=not dry_run) as plan:
         return plan.table() if dry_run else compare(launch(plan)["sweep_id"].iloc[0], paired=True)
 
 

@@ -46,7 +46,7 @@ def sweep(
         >>> list(runs["algorithm"])
         ['SVC(C=2)', 'tuned']
     """
-    with planned("sweep", overrides, named, config_dir) as plan:
+    with planned("sweep", overrides, named, config_dir, to_launch=not dry_run) as plan:
         return _finish(plan, dry_run)
 
 
@@ -59,15 +59,17 @@ def run(
         >>> cbexp.run(clinic, algorithm="cart", seed=1)[["algorithm", "seed"]].to_dict("records")
         [{'algorithm': 'cart', 'seed': 1}]
     """
-    with planned("run", overrides, named, config_dir) as plan:
+    with planned("run", overrides, named, config_dir, to_launch=not dry_run) as plan:
         return _finish(plan, dry_run)
 
 
 @contextmanager
-def planned(verb: str, words: Words, named: Mapping[str, Any], folders: Folders) -> Iterator[Plan]:
+def planned(
+    verb: str, words: Words, named: Mapping[str, Any], folders: Folders, to_launch: bool = False
+) -> Iterator[Plan]:
     """The plan of a call from Python. Its frame and its objects last as long as the context."""
     with as_overrides(words, named) as arguments:
-        plan = prepare(verb, arguments.overrides, folders)
+        plan = prepare(verb, arguments.overrides, folders, to_launch)
         if arguments.frame:
             check_frame_is_used(arguments.frame, plan)
         if arguments.frame or arguments.has_objects:
@@ -95,11 +97,17 @@ def compose(verb: str, overrides: Sequence[str], folders: Folders) -> tuple[list
     return configs, shlex.join(["cbexp", verb, *overrides, *options])
 
 
-def prepare(verb: str, overrides: Sequence[str], folders: Folders) -> Plan:
+def prepare(verb: str, overrides: Sequence[str], folders: Folders, to_launch: bool = False) -> Plan:
+    """The plan. If it is `to_launch`, the workers start while it is made."""
     configs, command = compose(verb, overrides, folders)
     for config in configs:
         check(config)
     # Imported only now, so that a mistyped override is answered before the libraries load.
+    from cbexp.training.workers import warm_up
+
+    if to_launch:
+        estimators = [str(config.typed.algorithm.estimator["_target_"]) for config in configs]
+        warm_up(configs[0].typed.compute, estimators)
     from cbexp.workflows.plan import plan_sweep
 
     return plan_sweep(configs, command)
