@@ -159,6 +159,16 @@ def test_the_decision_curve_is_logged_and_reported(winner):
     assert f">{at_20['score']:.3f}<" in cbexp.write_report().read_text(encoding="utf-8")
 
 
+def test_subsets_are_named_as_in_the_table(project):
+    table = patients(200).drop(columns=["weak", "patchy"])
+    table["आयु"] = np.where(table["noise"] < 0, "<65", "≥65")
+    table.to_csv("a.csv", index=False)
+    cbexp.run(*OWN, "grouping.path=a.csv", "grouping.strata=['आयु']", algorithm="cart")
+    page = unescape(re.sub("<[^>]+>", " ", cbexp.write_report().read_text(encoding="utf-8")))
+    for level, rows in table.loc[table["part"] == "test", "आयु"].value_counts().items():
+        assert re.search(rf"आयु: {level} +{rows} ", page)
+
+
 def test_uses_of_a_holdout_are_counted_across_sweeps_and_files(project):
     def uses_after(table, name, *overrides):
         table.to_csv(name, index=False)

@@ -153,6 +153,16 @@ def subsets_of(rows: pd.DataFrame, roles: Roles) -> dict[str, tuple[str, Any]]:
     return subsets
 
 
+def subset_titles(rows: pd.DataFrame, roles: Roles) -> dict[str, pd.DataFrame]:
+    """The table `subsets`, if there are any. A metric's name loses `<`, and Hindi's vowel signs."""
+    titles = [
+        {"subset": subset, "title": f"{roles.strata[name]}: {level}"}
+        for subset, (name, level) in subsets_of(rows, roles).items()
+        if name in roles.strata
+    ]
+    return {"subsets": pd.DataFrame(titles)} if titles else {}
+
+
 def _stratum(column: pd.Series) -> pd.Series:
     levels = spelled_alike(column)
     is_numeric = pd.to_numeric(levels.dropna(), errors="coerce").notna().all()

@@ -108,12 +108,11 @@ def _baselines(results: Results, contest: Contest, part: str) -> Iterator[dict[s
 
 def subsets(results: Results) -> Iterator[Block]:
     rows = [
-        {"model": contest.title, "subset": _subset_title(key)}
-        | {"rows": f"{size:,.0f}"}
-        | _measures(contest.run, key.removesuffix(".n"), {"chance": "chance", **_MEASURES})
+        {"model": contest.title, "subset": title}
+        | {"rows": f"{metric(contest.run, f'{HOLDOUT}.{name}.n'):,.0f}"}
+        | _measures(contest.run, f"{HOLDOUT}.{name}", {"chance": "chance", **_MEASURES})
         for contest in results.contests
-        for key, size in sorted(contest.run.metrics.items())
-        if re.fullmatch(rf"{HOLDOUT}\..+\.n", key)
+        for name, title in _subset_titles(results, contest.run).items()
     ]
     if rows:
         note = (
@@ -123,8 +122,13 @@ def subsets(results: Results) -> Iterator[Block]:
         yield View("Subsets of the hold-out", pd.DataFrame(rows), [note])
 
 
-def _subset_title(key: str) -> str:
-    return key.removeprefix(f"{HOLDOUT}.").removesuffix(".n").replace("_", " ")
+def _subset_titles(results: Results, run: RunRecord) -> dict[str, str]:
+    """By the name in their metrics. Those from a user's table have logged titles."""
+    titles = dict(results.table(run, "subsets").to_numpy())
+    counts = filter(
+        None, (re.fullmatch(rf"{HOLDOUT}\.(.+)\.n", key) for key in sorted(run.metrics))
+    )
+    return {count[1]: titles.get(count[1], count[1].replace("_", " ")) for count in counts}
 
 
 def _measures(run: RunRecord, prefix: str, names: dict[str, str] = _MEASURES) -> dict[str, str]:

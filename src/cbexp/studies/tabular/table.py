@@ -29,6 +29,7 @@ from cbexp.tables.rows import (
     is_drawn,
     kept_together,
     labelled_rows,
+    subset_titles,
     subsets_of,
     with_parts,
 )
@@ -123,7 +124,7 @@ def load_table(
         holdout_drawn=is_drawn(roles, grouping),
         min_high=DEFAULT_HIGH if of_variants else 0.0,
         notes=notes,
-        tables=left_out.tables,
+        tables={**left_out.tables, **subset_titles(rows, roles)},
         identifiers=_case_names(table.loc[rows.index], identifiers, roles, grouping).set_axis(
             rows["id"]
         ),

@@ -36,6 +36,7 @@ from cbexp.tables.rows import (
     comparators_of,
     is_drawn,
     labelled_rows,
+    subset_titles,
     subsets_of,
     with_parts,
 )
@@ -68,7 +69,7 @@ class Labelled:
             subsets={**subsets_of(self.variants, self.roles), **dataset.subsets},
             comparators={**dataset.comparators, **comparators_of(self.variants, self.roles)},
             holdout_drawn=self.holdout_drawn,
-            tables={**dataset.tables, **self.tables},
+            tables={**dataset.tables, **self.tables, **subset_titles(self.variants, self.roles)},
         )
 
 
