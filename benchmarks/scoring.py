@@ -1,17 +1,13 @@
-"""Scoring: a cold start beside opening the store, all variants in memory, and a large VCF.
+"""Scoring: a cold start beside opening the store, and all variants in memory.
 
 The comparison with R needs `Rscript` with `ada` on the PATH.
 """
 
-import argparse
-import os
 import shutil
 import statistics
-import subprocess
 import sys
 
 import numpy as np
-from inputs import genome
 from jobs import CBEXP, command, measured, scratch_folder
 
 import cbexp
@@ -20,7 +16,6 @@ from cbexp.studies.variants.sources.catalogue import catalogue_features
 OPEN_STORE = "import mlflow; mlflow.MlflowClient('sqlite:///mlruns/mlflow.db').search_experiments()"
 ONE_VARIANT = [*CBEXP, "predict", "KCNQ1:c.947G>C", "--model", "arrhythmia"]
 REPEATS = 3
-CARDIAC_RECORDS = 1000
 R_SCRIPT = """
 suppressMessages(library(ada))
 train <- read.csv("train.csv", header = FALSE); all <- read.csv("all.csv", header = FALSE)
@@ -67,35 +62,12 @@ def in_memory() -> None:
         print(f"  cbexp {title}: {ours * 1e3:.0f} ms, {peer / ours:.0f}x")
 
 
-def large_vcf(records: int, output: str) -> None:
-    words = [
-        *CBEXP,
-        "predict",
-        genome(records, CARDIAC_RECORDS),
-        "--model",
-        "arrhythmia",
-        "-o",
-        output,
-    ]
-    _, status, usage = os.wait4(subprocess.Popen(words).pid, 0)
-    if status:
-        raise SystemExit("cbexp predict failed.")
-    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    seconds = usage.ru_utime + usage.ru_stime
-    print(f"{records:,} records to {output}: {seconds:.0f} s, at most {megabytes:.0f} MB")
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, default=5_000_000)
-    parser.add_argument("--output", default="scored.vcf")
-    arguments = parser.parse_args()
     with scratch_folder():
         quick = ["search=quick", "+algorithm.estimator.nu=0.435", "evaluate.holdout=false"]
         cbexp.sweep("grouping=arrhythmia", "compute.workers=1", *quick)
         cbexp.promote(force=True, reason="a benchmark")
         cold_start()
-        large_vcf(arguments.records, arguments.output)
         in_memory()
 
 

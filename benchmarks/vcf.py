@@ -27,6 +27,15 @@ HEADER = """##fileformat=VCFv4.2
 ##FORMAT=<ID=GQ,Number=1,Type=Integer,Description="Genotype quality">
 """
 PREDICT = [*CBEXP, "predict", "--model", "arrhythmia"]
+ANNOTATE = [
+    "bcftools",
+    "annotate",
+    "-a",
+    "export/scores.GRCh37.vcf.gz",
+    "-c",
+    "CBEXP_SCORE,CBEXP_CALL",
+]
+PARTS = ("genome", "table", "cohort", "cohort-depths")
 
 
 def sites(records: int, rng: np.random.Generator) -> Iterator[tuple[int, int, str, str]]:
@@ -82,8 +91,7 @@ def cost(*words: str) -> tuple[float, float]:
 
 
 def annotate(title: str, source: str) -> None:
-    scores = ["-a", "export/scores.GRCh37.vcf.gz", "-c", "CBEXP_SCORE,CBEXP_CALL"]
-    peer, _ = cost("bcftools", "annotate", *scores, source, "-Oz", "-o", "peer.vcf.gz")
+    peer, _ = cost(*ANNOTATE, source, "-Oz", "-o", "peer.vcf.gz")
     ours, megabytes = cost(*PREDICT, source, "-o", "ours.vcf.gz")
     size = Path("ours.vcf.gz").stat().st_size / Path("peer.vcf.gz").stat().st_size
     print(
@@ -97,7 +105,7 @@ def scored_only(source: str) -> None:
     genes = catalogue("arrhythmia").groupby(["gene", "CHROM"])["POS"].agg(["min", "max"])
     regions = ",".join(f"{chrom}:{low}-{high}" for (_, chrom), low, high in genes.itertuples())
     jobs = {
-        "bcftools view of the genes, unscored": ["bcftools", "view", "-r", regions, source],
+        "bcftools annotate, of the genes alone": [*ANNOTATE, "-r", regions, source],
         "one variant": [*PREDICT, "KCNQ1:c.947G>C"],
         "--scored-only": [*PREDICT, source, "--scored-only", "-o", "genes.vcf.gz"],
     }
@@ -105,21 +113,43 @@ def scored_only(source: str) -> None:
         print(f"{title}: {statistics.median(cost(*words)[0] for _ in range(3)):.2f} s", flush=True)
 
 
+def table(title: str, source: str) -> None:
+    """The peer gives no reasons, and fewer columns."""
+    fields = "%CHROM,%POS,%ID,%REF,%ALT,%FILTER,[%GT],%CBEXP_SCORE,%CBEXP_CALL\\n"
+    annotating, _ = cost(*ANNOTATE, source, "-Ou", "-o", "peer.bcf")
+    peer = annotating + cost("bcftools", "query", "-f", fields, "peer.bcf", "-o", "peer.csv")[0]
+    ours, megabytes = cost(*PREDICT, source, "-o", "ours.csv")
+    print(f"{title}: bcftools {peer:.1f} s, cbexp {ours:.1f} s, {megabytes:.0f} MB", flush=True)
+
+
+def measure(part: str, share: float) -> None:
+    if part == "genome":
+        records = round(5_000_000 * share)
+        annotate(f"{records:,} records", indexed("genome.vcf.gz", records, 1))
+        scored_only("genome.vcf.gz")
+    elif part == "table":
+        records = round(500_000 * share)
+        table(f"{records:,} records to CSV", indexed("part.vcf.gz", records, 1))
+    else:
+        records, with_depths = round(100_000 * share), part == "cohort-depths"
+        title = f"{records:,} records of 1,000 samples, {'GT:DP:GQ' if with_depths else 'GT'}"
+        annotate(title, indexed(f"{part}.vcf.gz", records, 1000, with_depths))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
     parser.add_argument("--share", type=float, default=1.0, help="of the full numbers of records")
-    share = parser.parse_args().share
+    arguments = parser.parse_args()
+    if arguments.share < 0.01:
+        parser.error(f"--share is at least 0.01, as each file has {CARDIAC_RECORDS} scored records")
     with scratch_folder():
         quick = ["search=quick", "+algorithm.estimator.nu=0.435", "evaluate.holdout=false"]
         command(*CBEXP, "sweep", "grouping=arrhythmia", "compute.workers=1", *quick)
         command(*CBEXP, "promote", "--force", "--reason", "a benchmark")
         command(*CBEXP, "export", "arrhythmia", "-o", "export")
-        long, wide = round(5_000_000 * share), round(100_000 * share)
-        annotate(f"{long:,} records", indexed("genome.vcf.gz", long, 1))
-        scored_only("genome.vcf.gz")
-        for title, with_depths in {"GT": False, "GT:DP:GQ": True}.items():
-            cohort = indexed(f"cohort{with_depths:d}.vcf.gz", wide, 1000, with_depths)
-            annotate(f"{wide:,} records of 1,000 samples, {title}", cohort)
+        for part in arguments.part or PARTS:
+            measure(part, arguments.share)
 
 
 if __name__ == "__main__":

@@ -87,6 +87,17 @@ def test_totals_count_reasons_by_their_kind(model, new):
     assert prediction.reasons == {"implausible value": 2, "unknown category": 3}
 
 
+def test_each_row_gets_the_fault_of_its_first_faulty_column(model, new):
+    rows = new.head(4).astype("str")
+    rows.loc[0, ["bnp", "weight", "mr"]] = ["<5", "heavy", "odd"]
+    rows.loc[1, ["qtc", "mr"]] = ["-999", "odd"]
+    rows.loc[2, ["creatinine", "weight"]] = ["-9", "-9"]
+    reasons = cbexp.predict(rows, model)["reason"]
+    starts = ["bnp '<5' is not", "mr 'odd' is none", "implausible value: creatinine is -9,"]
+    assert [reason[: len(start)] for reason, start in zip(reasons, starts, strict=False)] == starts
+    assert reasons.isna()[3]
+
+
 def test_sicker_patients_are_not_other_units(model, new):
     sicker = new.assign(creatinine=new["creatinine"] * 3, bnp=new["bnp"] * 20, qtc=new["qtc"] + 90)
     assert cbexp.predict(sicker, model)["score"].notna().all()
@@ -106,12 +117,12 @@ def test_a_column_that_was_mostly_empty_may_be_empty(model, new):
 
 def test_a_file_in_pieces_is_judged_whole(model, monkeypatch):
     monkeypatch.setattr("cbexp.files.limits.BATCH_BYTES", 1)
-    large, file = patients(1500, 2), Path("large.csv")
-    large.loc[:600, "qtc"] = None
+    large, file = patients(3000, 2), Path("large.csv")
+    large.loc[:1200, "qtc"] = None
     large.to_csv(file, index=False)
     assert cbexp.predict(file, model)["score"].notna().all()
     large.assign(qtc=large["qtc"] * 2.5).to_csv(file, index=False)
-    assert cbexp.predict(file, model)["reason"][601:].str.startswith("other units").all()
+    assert cbexp.predict(file, model)["reason"][1201:].str.startswith("other units").all()
     large.assign(qtc=None).to_csv(file, index=False)
     with pytest.raises(InputError, match="no value in columns"):
         cbexp.predict(file, model)
