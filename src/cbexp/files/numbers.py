@@ -93,7 +93,7 @@ def parse_columns(columns: Sequence[pd.Series], mark: str) -> Parsed:
     odd = np.flatnonzero(np.isinf(values).any(axis=1))
     if not len(odd):
         return Parsed(values, pd.Series(index=index[:0], dtype=TEXT), odd)
-    cells = stacked(columns[place] for place in odd)
+    cells = stacked(columns[place] for place in odd.tolist())
     text = _without_spaces(texts(cells).str.replace("−", "-"))
     text, unclear = _with_decimal_points(text, len(odd), mark)
     read = text.where(text.str.fullmatch(_NUMBER) & ~unclear).astype("float64[pyarrow]")
@@ -101,7 +101,7 @@ def parse_columns(columns: Sequence[pd.Series], mark: str) -> Parsed:
     faulty = text.notna() & ~np.isfinite(read)
     values[odd] = read.mask(faulty).to_numpy().reshape(len(odd), -1)
     owners, rows = np.divmod(np.flatnonzero(faulty), len(index))
-    names = pd.array([f"{columns[place].name} '" for place in odd], TEXT).take(owners)
+    names = pd.array([f"{columns[place].name} '" for place in odd.tolist()], TEXT).take(owners)
     cause = pd.array(["is not a finite number", _UNCLEAR], TEXT).take(unclear[faulty].astype(int))
     faults = names + cells[faulty].str.slice(0, 40) + "' " + cause
     return Parsed(values, faults.set_axis(index[rows]), odd[owners])

@@ -32,4 +32,5 @@ def unstacked(cells: pd.Series, width: int) -> list[pa.ChunkedArray]:
 
 def in_each_column(holds: pd.Series | np.ndarray, width: int) -> np.ndarray:
     """For each stacked column, whether it holds of any cell."""
-    return np.asarray(holds).reshape(width, len(holds) // max(width, 1)).any(axis=1)
+    columns = np.asarray(holds).reshape(width, len(holds) // max(width, 1))
+    return np.logical_or.reduce(columns, axis=1)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cbexp.studies.variants import hgvs
 from cbexp.studies.variants.hgvs import Change, Name, plain, read_name
@@ -121,7 +121,7 @@ class Description:
         """A copy with a new change in each claim. Its genes and places may be added to."""
         pairs = zip(changes, self.claims, strict=True)
         claims = [Claim(change, claim.width, claim.numbering) for change, claim in pairs]
-        own = {"claims": claims, "genes": set(self.genes), "places": list(self.places)}
+        own: dict[str, Any] = {"claims": claims, "genes": {*self.genes}, "places": [*self.places]}
         return Description(**vars(self) | own)
 
     def _doubt(self, text: str) -> None:
