@@ -54,7 +54,8 @@ def verified(location: Location, record: RunRecord) -> RunRecord:
     if record.tags.get(KIND) != RUN and CHECKSUM not in record.tags:
         return record  # Only the runs of cells are sealed, and not their sweep.
     logged = _read_copy(Artifacts(location, record.artifact_uri), record)
-    restored = replace(record, **{kind: _restored(record, kind, logged[kind]) for kind in logged})
+    values: dict[str, Any] = {kind: _restored(record, kind, logged[kind]) for kind in logged}
+    restored = replace(record, **values)
     if checksum_of(restored) != checksum_of(record):
         logger.warning(
             "MLflow's record of run %s was changed or damaged, so its copy in %s is used.",
