@@ -213,11 +213,12 @@ def test_score_is_the_mean_over_a_patients_sequences():
     assert fitted.predict_proba(patients)[4, 1] == pytest.approx(expected.item(), abs=1e-6)
 
 
-def test_early_stopping_keeps_the_best_epoch():
-    patients, labels = cohort(20)
-    stopped = compact(epochs=50, patience=2).fit(patients, labels)
+@pytest.mark.parametrize(("steps", "epochs_waited"), [(0, 2), (9, 5)])
+def test_early_stopping_waits_for_both_epochs_and_steps_and_keeps_the_best(steps, epochs_waited):
+    patients, labels = cohort(20)  # Sixteen are trained on, in two steps an epoch.
+    stopped = compact(epochs=50, patience=2, patience_steps=steps).fit(patients, labels)
     best = 1 + np.argmax([epoch["validation_pr_auc"] for epoch in stopped.history_])
-    assert len(stopped.history_) == best + 2
+    assert len(stopped.history_) == best + epochs_waited
     cut_short = compact(epochs=best, patience=2).fit(patients, labels)
     np.testing.assert_allclose(stopped.predict_proba(patients), cut_short.predict_proba(patients))
 

@@ -35,6 +35,8 @@ class NetworkTraining:
         one_cycle: Warm the learning rate up and then lower it to zero, rather than hold it.
         patience: Set a fifth of the patients aside, and stop after this many epochs without a
             better PR-AUC on them. None trains on everyone for all epochs.
+        patience_steps: Also wait for at least this many batches. A small cohort's epoch has few,
+            and the published network needs hundreds before it gains from the ECG.
         augment: Shift and rescale training sequences at random.
         bfloat16: Train the convolutions in half precision. None does so for the published network,
             on a GPU that has it. Weights and scores always have full precision.
@@ -52,6 +54,7 @@ class NetworkTraining:
     weight_decay: float = 0.0
     one_cycle: bool = False
     patience: int | None = 10
+    patience_steps: int = 500
     augment: bool = False
     bfloat16: bool | None = None
     compile: bool | None = None
@@ -63,6 +66,11 @@ class NetworkTraining:
             "summed_stress_score": self.stress_weight,
             "stress_type": self.type_weight,
         }
+
+    def has_waited_enough(self, epochs: int, steps_an_epoch: int) -> bool:
+        if self.patience is None:
+            return False
+        return epochs >= self.patience and epochs * steps_an_epoch >= self.patience_steps
 
 
 def multi_task_loss(
@@ -113,9 +121,8 @@ class Trainer:
         if self.bfloat16 is None:
             self.bfloat16 = self.is_published and devices.is_fast_in_bfloat16(self.device)
         if self.compiles is None:
-            is_large = self.feed.counts.clip(max=settings.sequences_per_epoch).sum() >= (
-                _SEQUENCES_WORTH_COMPILING
-            )
+            an_epoch = self.feed.counts.clip(max=settings.sequences_per_epoch).sum()
+            is_large = an_epoch >= _SEQUENCES_WORTH_COMPILING
             self.compiles = self.is_published and self.device.type == "cuda" and is_large
         self._encoder = _compiled(self.network.ecg) if self.compiles else self.network.ecg
 
@@ -220,7 +227,7 @@ def train(
         if value > best:
             best, best_epoch = value, epoch
             copy_back(trainer.network, network)
-        elif settings.patience is not None and epoch - best_epoch >= settings.patience:
+        elif settings.has_waited_enough(epoch - best_epoch, len(batches)):
             break
     if best == -np.inf:
         copy_back(trainer.network, network)
