@@ -121,7 +121,7 @@ class Trainer:
         if self.bfloat16 is None:
             self.bfloat16 = self.is_published and devices.is_fast_in_bfloat16(self.device)
         if self.compiles is None:
-            an_epoch = self.feed.counts.clip(max=settings.sequences_per_epoch).sum()
+            an_epoch = np.minimum(self.feed.counts, settings.sequences_per_epoch or np.inf).sum()
             is_large = an_epoch >= _SEQUENCES_WORTH_COMPILING
             self.compiles = self.is_published and self.device.type == "cuda" and is_large
         self._encoder = _compiled(self.network.ecg) if self.compiles else self.network.ecg
