@@ -59,7 +59,8 @@ def ranked_counts(
     def in_order(values: np.ndarray) -> np.ndarray:
         if values.shape == order.shape == shape[-1:]:  # Small and frequent, so worth a short cut.
             return values[order]
-        return np.take_along_axis(*np.broadcast_arrays(values, order), axis=-1)
+        values, places = np.broadcast_arrays(values, order)
+        return np.take_along_axis(values, places, axis=-1)
 
     ends_tie = np.diff(in_order(scores), append=-np.inf) != 0
 
