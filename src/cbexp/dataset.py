@@ -215,7 +215,7 @@ def out_of_fold(training: pd.DataFrame) -> pd.DataFrame:
 class Transformer(ABC):
     """A scikit-learn transformer from rows to whatever the estimator takes.
 
-    The engine slices rows and never the output, so the output need not be an array. Training rows
+    cbexp slices the rows and never the output, so the output need not be an array. Training rows
     go through `fit_transform`, where a feature built from labels can leave out the row's own.
 
     Example:

@@ -140,7 +140,7 @@ class Study(ABC):
         return {}
 
     def evaluate(self, dataset: Dataset, predictions: pd.DataFrame, config: Config) -> Evaluation:
-        """What a run logs beyond the engine's metrics, from `predictions.csv` alone."""
+        """What a run logs beyond the usual metrics, from `predictions.csv` alone."""
         from cbexp.dataset import Evaluation
         from cbexp.tables.decision_curve import decision_curve
 
