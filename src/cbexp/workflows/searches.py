@@ -20,7 +20,6 @@ from cbexp.files.formulas import unescape
 from cbexp.tracking.artifacts import MissingArtifactError
 from cbexp.tracking.records import FINISHED, RunRecord
 from cbexp.tracking.store import Store, open_store
-from cbexp.training.seeded import quiet_optuna
 from cbexp.training.space import Distribution, SearchSpace
 from cbexp.training.trials import LOSS, PRUNED_AFTER, REPORTED, objective_column
 
@@ -87,21 +86,12 @@ def write_studies(prefix: str | None, url: str, only_final: bool = False) -> lis
         ) from error
 
 
-def _copy(studies: Sequence[optuna.Study], storage: optuna.storages.BaseStorage) -> list[str]:
-    """A study that is there already gets only the trials that it lacks."""
+def _copy(studies: Sequence[optuna.Study], storage: optuna.storages.RDBStorage) -> list[str]:
+    from cbexp.workflows.optuna_storage import copy_study
+
     with progress.step("Writing studies", len(studies)) as advance:
         for study in studies:
-            copy = optuna.create_study(
-                storage=storage,
-                study_name=study.study_name,
-                direction=study.direction,
-                load_if_exists=True,
-            )
-            for name, value in study.user_attrs.items():
-                copy.set_user_attr(name, value)
-            with quiet_optuna():
-                copy.set_metric_names([study.user_attrs["metric"]])
-            copy.add_trials(study.trials[len(copy.trials) :])
+            copy_study(study, storage)
             advance(1)
     return [study.study_name for study in studies]
 
