@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cbexp.files.columns import codes
+from cbexp.files.stacking import in_each_column, stacked
 from cbexp.studies.variants import hgvs
 from cbexp.studies.variants.hgvs import Change, Name, read_name
 from cbexp.studies.variants.inputs import reasons
@@ -110,11 +111,14 @@ class NameCells:
     def _accession_columns(self, table: pd.DataFrame) -> Iterator[list[str]]:
         """A transcript counts under any heading, or names on it would be read as the paper's."""
         taken = {*self.columns.values(), *self.names}
-        for heading, column in table.items():
-            if heading not in taken and column.dtype.kind == "O":
-                text = column.astype("str")
-                if (is_accession := text.str.contains(_ACCESSION)).any():
-                    yield text.where(is_accession, "").tolist()
+        columns = [
+            own for name, own in table.items() if name not in taken and own.dtype.kind == "O"
+        ]
+        cells = stacked(columns)
+        is_accession = cells.str.contains(_ACCESSION)
+        for place in np.flatnonzero(in_each_column(is_accession, len(columns))).tolist():
+            own = slice(place * len(table), (place + 1) * len(table))
+            yield cells.iloc[own].where(is_accession.iloc[own], "").tolist()
 
 
 def _texts(column: pd.Series) -> list[str]:
