@@ -41,9 +41,10 @@ def test_a_bulk_read_and_mlflows_pages_give_the_same_runs(store):
     sweep, cells = add_sweep(store, 18, "2025")
     add_sweep(store, 2, "2024")
     store.client.delete_run(cells.pop(4))
-    as_a_server = Store(store.client, Location(store.location.uri, None))
+    as_a_server = Store(Location(store.location.uri, None))
 
-    assert store.find(None).run_id == sweep
+    assert store.find(None) == as_a_server.get(sweep)
+    assert store.get(cells[0]) == as_a_server.get(cells[0]) == as_a_server.find(cells[0][:12])
     assert [run.run_id for run in store.cells(store.get(sweep))] == cells
     for params, count in (({}, 17), ({"seed": "1"}, 9)):
         runs = store.having({PARENT: sweep}, params)
@@ -79,7 +80,7 @@ def test_counting_the_uses_of_a_holdout_reads_no_run_of_another(store, monkeypat
     run, read, verified = store.get(seeds[0]), [], seal.verified
     monkeypatch.setattr(seal, "verified", lambda *on: read.append(on[1].run_id) or verified(*on))
     if not is_embedded:
-        store = Store(client, Location(store.location.uri, None))
+        store = Store(Location(store.location.uri, None))
 
     assert HoldoutUses(store).count(run) == 3
     assert not unrelated & set(read)

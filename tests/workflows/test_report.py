@@ -1,5 +1,7 @@
 import re
 import shutil
+import subprocess
+import sys
 from html import unescape
 from xml.etree import ElementTree
 
@@ -56,6 +58,12 @@ class TestASweepsReport:
         monkeypatch.chdir(swept[1])
         with open_store() as store, store.artifact(store.find(None), "report.html") as logged:
             assert logged.read_bytes() == (swept[1] / "report.html").read_bytes()
+
+    def test_it_is_written_without_importing_mlflow(self, swept):
+        code = "import cbexp, sys; cbexp.compare(); cbexp.write_report(); print(*sys.modules)"
+        loaded = subprocess.check_output([sys.executable, "-c", code], cwd=swept[1], text=True)
+        assert "cbexp.report.page" in loaded.split()
+        assert "mlflow" not in loaded.split()
 
     def test_exports_keep_names_as_text_and_say_that_the_data_is_simulated(self, swept):
         parts = swept[1] / "parts"

@@ -66,7 +66,7 @@ def scores(table):
 
 def statuses():
     with open_store() as store:
-        return sorted(run.status for run in store.search(""))
+        return sorted(run.status for run in store.meeting([]))
 
 
 def unbroken(*words, **options):

@@ -1,5 +1,6 @@
 """The MLflow store, its runs and its model registry."""
 
+import logging
 import os
 
 # MLflow reads these when it is imported. The first three keep it from calling home.
@@ -13,3 +14,6 @@ os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
 # By its own defaults, MLflow waits many minutes for a server that is down or frozen.
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "20")
+
+# MLflow prints a database's error with its traceback, and then raises it too.
+logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)

@@ -1,4 +1,4 @@
-"""A run's files, on this machine or on a server."""
+"""A run's files, on this machine or on a server. Reading local ones does not import MLflow."""
 
 from __future__ import annotations
 
@@ -12,11 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-
 from cbexp.errors import StoreError
 from cbexp.files.atomic import atomic_path, scratch_folder, write_text
-from cbexp.tracking.failures import DENIED, ignoring
 from cbexp.tracking.location import Location
 
 
@@ -59,6 +56,8 @@ class Artifacts:
 
     def clear(self) -> None:
         """All at once, since an old server cannot delete a single file."""
+        from cbexp.tracking.failures import DENIED, ignoring
+
         if self._files.list_artifacts():
             with ignoring(DENIED):  # Who may not delete them may still overwrite them.
                 self._files.delete_artifacts()
@@ -72,6 +71,8 @@ class Artifacts:
 
     @cached_property
     def _files(self) -> Any:
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
         return get_artifact_repository(self.uri, self.location.uri)
 
     def _download(self, name: str, folder: Path) -> Path:

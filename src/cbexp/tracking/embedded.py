@@ -7,10 +7,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
-import mlflow
 from filelock import FileLock, Timeout
-from mlflow.utils.file_utils import local_file_uri_to_path
 
 from cbexp.errors import StoreError, WriteError
 from cbexp.files.atomic import atomic_path, write_error
@@ -75,10 +75,11 @@ def create_database(database: Path, artifacts: Path) -> None:
 
     MLflow's migrations take half a second, so their result is kept in the user's cache.
     """
+    from mlflow import __version__ as mlflow_version
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     artifacts.mkdir(parents=True, exist_ok=True)
-    kept = cache_folder() / "stores" / f"empty-{mlflow.__version__}.db"
+    kept = cache_folder() / "stores" / f"empty-{mlflow_version}.db"
     empty = read_sealed(kept)
     with atomic_path(database) as partial:
         partial.write_bytes(empty or b"")
@@ -117,9 +118,13 @@ def _follow_move(database: Path, artifacts: Path) -> None:
 
 def _new_places(roots: set[str], artifacts: Path) -> dict[str, Path]:
     """For each folder of experiments that moves with the store, where it is now."""
-    local = {root: Path(local_file_uri_to_path(root)) for root in roots if root.startswith(_LOCAL)}
+    local = {root: _local_path(root) for root in roots if root.startswith(_LOCAL)}
     ours = {root: path for root, path in local.items() if path.name == artifacts.name}
     # An experiment that was made with MLflow itself lies beside cbexp's folder of artifacts.
     homes = {path.parent for path in ours.values()}
     beside = [root for root, path in local.items() if path in homes]
     return dict.fromkeys(ours, artifacts) | dict.fromkeys(beside, artifacts.parent)
+
+
+def _local_path(root: str) -> Path:
+    return Path(url2pathname(urlparse(root).path) if root.startswith("file:") else root)

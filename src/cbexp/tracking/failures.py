@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import logging
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -15,11 +14,9 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from cbexp.errors import StoreError
 from cbexp.tracking.location import Location
+from cbexp.tracking.records import DeletedError
 
 STORE_FAILURES = (MlflowException, RequestException, SQLAlchemyError, sqlite3.Error)
-
-# MLflow prints a database's error with its traceback, and then raises it too.
-logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
 
 # Where MLflow downloads in threads, its error keeps no type or code of theirs: only the text.
 _OUTAGE = re.compile(r"failed with (timeout )?exception|Connection broken|Read timed out")
@@ -53,10 +50,6 @@ _LOGIN_ADVICE = {
         "permission EDIT."
     ),
 }
-
-
-class DeletedError(StoreError):
-    """The store works, and no longer has this run or version."""
 
 
 @contextmanager

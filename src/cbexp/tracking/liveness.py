@@ -12,8 +12,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from cbexp.tracking.conditions import Condition
 from cbexp.tracking.failures import DENIED, STORE_FAILURES, ignoring
-from cbexp.tracking.records import KILLED, KIND, PARENT, SWEEP
+from cbexp.tracking.records import KILLED, KIND, PARENT, RUNNING, SWEEP
 from cbexp.tracking.store import Store
 
 _HOST, _PID, _BORN, _HEARTBEAT = "cbexp.host", "cbexp.pid", "cbexp.born", "cbexp.heartbeat"
@@ -69,7 +70,8 @@ def is_alive(owner: Mapping[str, str]) -> bool:
 
 
 def close_abandoned_runs(store: Store) -> None:
-    running = [run for run in store.search("attributes.status = 'RUNNING'") if KIND in run.tags]
+    unfinished = store.meeting([Condition("attributes", "status", RUNNING)])
+    running = [run for run in unfinished if KIND in run.tags]
     alive = {run.run_id for run in running if run.tags[KIND] == SWEEP and is_alive(run.tags)}
     for run in running:
         if run.tags.get(PARENT, run.run_id) not in alive:

@@ -1,20 +1,20 @@
 """Read the embedded store with plain SQL, where MLflow is too slow. Nothing here writes.
 
 MLflow takes ten seconds to read a thousand runs, and its import takes longer than scoring does.
-Only plain cases are answered here. Anything else, such as a moved or newer store or a name that
-needs an error message, is left to `open_store`.
+Only plain cases are answered here. Anything else, such as a name that needs an error message, is
+left to MLflow.
 """
 
 from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from cbexp.tracking.conditions import Condition
+from cbexp.tracking.conditions import Search
 from cbexp.tracking.location import store_location
 from cbexp.tracking.records import (
     CHAMPION,
@@ -27,16 +27,30 @@ from cbexp.tracking.records import (
     RunRecord,
 )
 
-_RUNS = """
-    SELECT run_uuid, name, status, max(start_time), artifact_uri, CAST(experiment_id AS TEXT)
-    FROM runs WHERE lifecycle_stage = 'active' AND experiment_id IN ({experiments}) {conditions}
-    GROUP BY status, {groups} ORDER BY max(start_time) DESC, run_uuid
+_FORMATS = """
+    SELECT CAST(experiment_id AS TEXT), value FROM experiments
+    JOIN experiment_tags USING (experiment_id) WHERE lifecycle_stage = 'active' AND key = ?
 """
-_CONDITION = "AND run_uuid IN (SELECT run_uuid FROM {table} WHERE key = ? AND value {operator} ?)"
-_TABLES = {"params": "params", "metrics": "latest_metrics", "tags": "tags"}
-_TAG_OR_ID = (
-    "coalesce((SELECT value FROM tags WHERE key = ? AND run_uuid = runs.run_uuid), run_uuid)"
-)
+_INFO = "run_uuid, name, status, max(start_time), artifact_uri, CAST(experiment_id AS TEXT)"
+_ONE_RUN = f"SELECT {_INFO} FROM runs WHERE run_uuid = ? GROUP BY run_uuid"
+_TAG = "(SELECT value FROM tags WHERE key = ? AND run_uuid = runs.run_uuid)"
+_RUNS = f"""
+    SELECT {_INFO} FROM runs
+    WHERE lifecycle_stage = 'active' AND experiment_id IN ({{experiments}}) {{conditions}}
+    GROUP BY status, {{groups}} ORDER BY {_TAG} DESC, max(start_time) DESC, run_uuid LIMIT ?
+"""
+_CONDITION = "AND run_uuid IN (SELECT run_uuid FROM {table} WHERE key = ? AND {test})"
+_TABLES = {
+    "params": "params",
+    "metrics": "latest_metrics",
+    "tags": "tags",
+    "attributes": """(
+        SELECT run_uuid, 'run_id' AS key, run_uuid AS value FROM runs
+        UNION ALL SELECT run_uuid, 'status', status FROM runs
+    )""",
+}
+_TESTS = {"=": "value = ?", ">": "value > ?", "begins": "instr(value, ?) = 1"}
+_NO_LIMIT = -1
 _VALUES = (
     "SELECT key, value FROM params WHERE run_uuid = ?",
     "SELECT key, value FROM latest_metrics WHERE run_uuid = ? AND NOT is_nan",
@@ -66,33 +80,49 @@ _ARTIFACTS = """
 """
 
 
-def read_runs(
-    database: Path,
-    experiment_ids: Sequence[str],
-    conditions: Sequence[Condition],
-    one_for_each: Sequence[str],
-) -> list[RunRecord]:
-    """The runs that `Store.meeting` describes, before they are verified."""
+def read_formats(database: Path) -> dict[str, str]:
+    """The store format of each experiment that cbexp has written to, by its id."""
+    with _snapshot(database) as store:
+        return dict(store.execute(_FORMATS, [FORMAT_TAG]))
+
+
+def read_runs(database: Path, experiment_ids: Sequence[str], search: Search) -> list[RunRecord]:
     query = _RUNS.format(
         experiments=", ".join("?" * len(experiment_ids)),
         conditions=" ".join(
-            _CONDITION.format(table=_TABLES[each.kind], operator=each.operator)
-            for each in conditions
+            _CONDITION.format(table=_TABLES[each.kind], test=_TESTS[each.operator])
+            for each in search.conditions
         ),
-        groups=", ".join([_TAG_OR_ID] * len(one_for_each)) or "run_uuid",
+        groups=", ".join(f"coalesce({_TAG}, run_uuid)" for _ in search.one_for_each) or "run_uuid",
     )
-    wanted = [word for each in conditions for word in (each.key, each.value)]
-    with closing(sqlite3.connect(database, timeout=60)) as store:
-        store.execute("BEGIN")  # A run that is being written is seen at one moment.
+    wanted = [word for each in search.conditions for word in (each.key, each.value)]
+    arranged = [*search.one_for_each, search.by_tag, search.limit or _NO_LIMIT]
+    return _records(database, query, [*experiment_ids, *wanted, *arranged])
+
+
+def read_run(database: Path, run_id: str) -> RunRecord | None:
+    """Even one in MLflow's bin."""
+    return next(iter(_records(database, _ONE_RUN, [run_id])), None)
+
+
+def _records(database: Path, query: str, arguments: Sequence[object]) -> list[RunRecord]:
+    with _snapshot(database) as store:
         return [
             RunRecord(*run, *(dict(store.execute(values, run[:1])) for values in _VALUES))
-            for run in store.execute(query, [*experiment_ids, *wanted, *one_for_each])
+            for run in store.execute(query, arguments)
         ]
+
+
+@contextmanager
+def _snapshot(database: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(database, timeout=60)) as store:
+        store.execute("BEGIN")  # A run that is being written is seen at one moment.
+        yield store
 
 
 def read_aliased_runs(database: Path) -> dict[tuple[str, int], str]:
     """The run's id for each model and version that has an alias, unless the run is gone."""
-    with closing(sqlite3.connect(database, timeout=60)) as store:
+    with _snapshot(database) as store:
         return {(name, version): run_id for name, version, run_id in store.execute(_ALIASED_RUNS)}
 
 

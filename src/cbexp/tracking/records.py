@@ -32,6 +32,10 @@ FORMAT_TAG, STORE_FORMAT = "cbexp.store_format", 1
 FINISHED, FAILED, KILLED, RUNNING = "FINISHED", "FAILED", "KILLED", "RUNNING"
 
 
+class DeletedError(StoreError):
+    """The store works, and no longer has this run or version."""
+
+
 @dataclass(frozen=True)
 class RunRecord:
     run_id: str

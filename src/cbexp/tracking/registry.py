@@ -16,12 +16,12 @@ from mlflow.exceptions import MlflowException
 from cbexp.errors import StoreError
 from cbexp.tracking.artifacts import Artifacts
 from cbexp.tracking.embedded import check_tables, locked
-from cbexp.tracking.failures import DENIED, DeletedError, ignoring, unless_deleted
+from cbexp.tracking.failures import DENIED, ignoring, unless_deleted
 from cbexp.tracking.lease import lease
 from cbexp.tracking.names import LONGEST_TEXT, checksum, shortened
 from cbexp.tracking.origin import current_user
 from cbexp.tracking.plain_sql import read_aliased_runs
-from cbexp.tracking.records import CHALLENGER, CHAMPION, MODEL_ARTIFACT, RunRecord
+from cbexp.tracking.records import CHALLENGER, CHAMPION, MODEL_ARTIFACT, DeletedError, RunRecord
 from cbexp.tracking.store import Store, every_page
 
 logger = logging.getLogger(__name__)

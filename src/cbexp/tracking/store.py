@@ -1,31 +1,28 @@
-"""Open the store, and read its runs."""
+"""Open the store, and read its runs.
+
+An embedded store is read without importing MLflow, which takes longer than a report does.
+"""
 
 from __future__ import annotations
 
 import io
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import yaml
-from mlflow import MlflowClient
-from mlflow.utils.credentials import get_default_host_creds
-from mlflow.utils.rest_utils import http_request
 
 from cbexp.errors import StoreError
 from cbexp.files.formulas import unescape
-from cbexp.tracking import embedded, seal
+from cbexp.tracking import embedded, plain_sql, seal
 from cbexp.tracking.artifacts import Artifacts, MissingArtifactError
-from cbexp.tracking.conditions import Condition, as_filter, equal
-from cbexp.tracking.failures import STORE_FAILURES, explained, unless_deleted
+from cbexp.tracking.conditions import Condition, Search, as_filter, equal
 from cbexp.tracking.location import Location, project_tags, store_location
 from cbexp.tracking.names import checksum
-from cbexp.tracking.plain_sql import read_runs
 from cbexp.tracking.records import (
     FORMAT_TAG,
     KIND,
@@ -38,7 +35,9 @@ from cbexp.tracking.records import (
     RunRecord,
 )
 
-OLDEST_SERVER = (2, 9)
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
 _PAGE_SIZE = 200  # A server answers this well within the timeout.
 
 
@@ -50,28 +49,16 @@ def open_store(*, create: bool = False) -> Iterator[Store]:
         if location.database:
             embedded.prepare_database(location.database, location.artifacts, create=create)
         elif location.has_own_ui:
-            _refuse_old_server(location)
-        yield Store(_connect(location), location)
-    except STORE_FAILURES as error:
-        raise explained(error, location) from error
+            from cbexp.tracking.client import refuse_old_server
 
+            refuse_old_server(location)
+        yield Store(location)
+    except Exception as error:
+        from cbexp.tracking.failures import STORE_FAILURES, explained
 
-def _connect(location: Location) -> MlflowClient:
-    try:
-        return MlflowClient(location.uri, location.uri)
-    except ModuleNotFoundError as error:
-        raise StoreError(f"{location.name} needs the package {error.name}. Install it.") from error
-
-
-def _refuse_old_server(location: Location) -> None:
-    """A hosted service may not tell its version, and is then taken to be recent."""
-    answer = http_request(get_default_host_creds(location.uri), "/version", "GET")
-    version = re.match(r"(\d+)\.(\d+)\.", answer.text)
-    if version and (int(version[1]), int(version[2])) < OLDEST_SERVER:
-        raise StoreError(
-            f"{location.name} runs MLflow {answer.text.strip()}, and cbexp needs "
-            f"{'.'.join(map(str, OLDEST_SERVER))} or later. Upgrade the server."
-        )
+        if isinstance(error, STORE_FAILURES):
+            raise explained(error, location) from error
+        raise
 
 
 def every_page(search: Callable[..., Any]) -> Iterator[Any]:
@@ -99,29 +86,42 @@ def _launch_time(sweep: RunRecord) -> str:
 
 @dataclass
 class Store:
-    client: MlflowClient
     location: Location
+
+    @cached_property
+    def client(self) -> MlflowClient:
+        from cbexp.tracking.client import connect
+
+        return connect(self.location)
 
     @cached_property
     def experiment_ids(self) -> list[str]:
         """Those that cbexp has written to, and that this user may read."""
-        ours = f"tags.`{FORMAT_TAG}` LIKE '%'"
-        found = list(every_page(partial(self.client.search_experiments, filter_string=ours)))
-        if any(int(experiment.tags[FORMAT_TAG]) > STORE_FORMAT for experiment in found):
+        if database := self.location.database:
+            formats = plain_sql.read_formats(database)
+        else:
+            ours = Condition("tags", FORMAT_TAG, "", "begins").as_filter()
+            found = every_page(partial(self.client.search_experiments, filter_string=ours))
+            formats = {each.experiment_id: each.tags[FORMAT_TAG] for each in found}
+        if any(int(number) > STORE_FORMAT for number in formats.values()):
             raise StoreError(f"{self.location.name} was written by a newer cbexp. Upgrade.")
-        return [experiment.experiment_id for experiment in found]
+        return list(formats)
 
-    def search(
-        self, condition: str, limit: int | None = None, order: str = "attributes.start_time"
-    ) -> list[RunRecord]:
-        """All runs that meet an MLflow filter, newest first."""
+    def _search(self, search: Search) -> list[RunRecord]:
         if not self.experiment_ids:
             return []
-        search = partial(
-            self.client.search_runs, self.experiment_ids, condition, order_by=[f"{order} DESC"]
-        )
-        found = search(max_results=limit) if limit else every_page(search)
-        return [seal.verified(self.location, RunRecord.of(run)) for run in found]
+        if database := self.location.database:
+            runs = plain_sql.read_runs(database, self.experiment_ids, search)
+        else:
+            ask = partial(
+                self.client.search_runs,
+                self.experiment_ids,
+                as_filter(search.conditions),
+                order_by=[search.as_order()],
+            )
+            found = ask(max_results=search.limit) if search.limit else every_page(ask)
+            runs = [RunRecord.of(run) for run in found]
+        return [seal.verified(self.location, run) for run in runs]
 
     def having(
         self, tags: Mapping[str, str], params: Mapping[str, str] | None = None
@@ -132,21 +132,16 @@ class Store:
     def meeting(
         self, conditions: Sequence[Condition], one_for_each: Sequence[str] = ()
     ) -> list[RunRecord]:
-        """All runs that meet these conditions, newest first.
-
-        Args:
-            one_for_each: Tags. Of runs that agree in them all, the caller needs only one. An
-                embedded store then skips the others. A server cannot, and gives them all.
-        """
-        if database := self.location.database:
-            found = read_runs(database, self.experiment_ids, conditions, one_for_each)
-            runs = [seal.verified(self.location, run) for run in found]
-        else:
-            runs = self.search(as_filter(conditions))
+        """All runs that meet these conditions, newest first. `Search` explains `one_for_each`."""
+        runs = self._search(Search(conditions, one_for_each=one_for_each))
         return [run for run in runs if all(each.is_met_by(run) for each in conditions)]
 
     def get(self, run_id: str) -> RunRecord:
         """A run, even one in MLflow's bin, until `mlflow gc` removes it."""
+        if self.location.database and (found := plain_sql.read_run(self.location.database, run_id)):
+            return seal.verified(self.location, found)
+        from cbexp.tracking.failures import unless_deleted
+
         with unless_deleted(f"Run {run_id} is deleted."):
             run = self.client.get_run(run_id)
         return seal.verified(self.location, RunRecord.of(run))
@@ -156,7 +151,8 @@ class Store:
         if prefix is None:
             return self._latest_sweep()
         is_id = prefix.isascii() and prefix.isalnum()
-        found = self.search(f"attributes.run_id LIKE '{prefix.lower()}%'", limit=2) if is_id else []
+        begins_so = Condition("attributes", "run_id", prefix.lower(), "begins")
+        found = self._search(Search([begins_so], limit=2)) if is_id else []
         if len(found) != 1:
             count = "Several ids begin" if found else "No sweep or run has an id that begins"
             raise StoreError(f"{count} with '{prefix}' in {self.location.name}.")
@@ -166,14 +162,14 @@ class Store:
         """A sweep whose runs are all deleted counts as deleted itself."""
         project = equal("tags", project_tags(self.location))
         # Damage could hide the newest sweep from the search below, so find it by other means.
-        checked = [f"tags.`{LAUNCH_CHECKSUM}` LIKE '%'", *(each.as_filter() for each in project)]
-        newest = self.search(" AND ".join(checked), 1)
-        ours = as_filter([Condition("tags", KIND, SWEEP), *project])
+        checked = Condition("tags", LAUNCH_CHECKSUM, "", "begins")
+        newest = self._search(Search([checked, *project], limit=1))
+        ours = [Condition("tags", KIND, SWEEP), *project]
         for limit in (1, None):  # The first will nearly always do.
-            found = [*self.search(ours, limit, f"tags.`{LAUNCHED}`"), *newest]
+            found = [*self._search(Search(ours, limit, by_tag=LAUNCHED)), *newest]
             for sweep in sorted(found, key=_launch_time, reverse=True)[:limit]:
-                its_own = Condition("tags", PARENT, sweep.run_id).as_filter()
-                if not sweep.has_ended or self.search(its_own, 1):
+                its_own = [Condition("tags", PARENT, sweep.run_id)]
+                if not sweep.has_ended or self._search(Search(its_own, limit=1)):
                     return sweep
         if self.location.database:
             raise StoreError(f"{self.location.name} holds no sweep yet. Run one first.")

@@ -15,7 +15,6 @@ from cbexp.report.results import Results
 from cbexp.studies.base import Study
 from cbexp.studies.lookup import stored_study
 from cbexp.tracking.artifacts import Artifacts
-from cbexp.tracking.evaluation_log import stored_assessment
 from cbexp.tracking.records import EVALUATION, FINISHED, KIND, RunRecord
 from cbexp.tracking.store import open_store
 from cbexp.workflows.compare import ended_runs
@@ -42,6 +41,8 @@ def write_report(
     with open_store() as store:
         subject = store.find(id)
         if subject.tags.get(KIND) == EVALUATION:
+            from cbexp.tracking.evaluation_log import stored_assessment  # It imports MLflow.
+
             document = assessment_report(stored_assessment(store, subject))
         else:
             runs = ended_runs(store, subject)

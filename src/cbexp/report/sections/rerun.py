@@ -9,8 +9,7 @@ import pandas as pd
 from cbexp.report.document import Block, CommandLine
 from cbexp.report.results import Results
 from cbexp.report.views import View
-from cbexp.tracking.failures import DeletedError
-from cbexp.tracking.records import PARENT
+from cbexp.tracking.records import PARENT, DeletedError
 
 _VERSION = "version."
 _SHORT = 12
