@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,6 +50,7 @@ def test_text_is_written_as_pandas_writes_it(separator, monkeypatch):
             "mixed": [1, "a", None, True, 2.5, ""],
             "day": pd.to_datetime(["2024-01-02", None] * 3),
             "level": pd.Categorical(["a", "b", None] * 2),
+            "arrow": pd.array(["x,y", 'say "x"', None] * 2, pd.ArrowDtype(pa.string())),
             7: np.nan,
         }
     )

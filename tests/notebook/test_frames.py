@@ -1,9 +1,11 @@
 """A DataFrame in the place of a file."""
 
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
@@ -55,6 +57,16 @@ def test_a_frame_of_any_types_is_read_as_its_file_is(overrides):
     assert {"7", "smoker", "band", "mixed"} <= set(data.X)
     assert not {"patient", "seen", "local"} & set(data.X)
     pd.testing.assert_frame_equal(table, before)
+
+
+def test_arrow_s_text_and_sparse_columns_are_scored_and_written_as_usual_ones():
+    table = clinic(120)
+    (run_id,) = cbexp.run(LOGISTIC, data=table, label="outcome")["run_id"]
+    usual = table.assign(remark=["a,b", "=1+1"] * 60, flag=[0, 1] * 60)
+    odd = usual.astype({"remark": pd.ArrowDtype(pa.string()), "flag": "Sparse[int]"})
+    for name, frame in {"usual.csv": usual, "odd.csv": odd}.items():
+        cbexp.Prediction(frame, run_id).write(name)
+    assert Path("odd.csv").read_text() == Path("usual.csv").read_text()
 
 
 @pytest.mark.parametrize("index", ["named", "unnamed", "numbers", "kept"])

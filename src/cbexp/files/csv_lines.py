@@ -24,7 +24,7 @@ def write_delimited(
     step = CELLS_AT_ONCE // max(table.shape[1], 1) + 1
     for start in range(0, len(table), step):
         piece = table if step >= len(table) else table.iloc[start : start + step]
-        are_words = [dtype.kind == "O" for dtype in piece.dtypes]
+        are_words = [dtype.kind not in "biufmM" for dtype in piece.dtypes]
         words = stacked(column for _, column in compress(piece.items(), are_words))
         safe = iter(unstacked(_safe(words, separator), sum(are_words)))
         cells = [

@@ -42,7 +42,7 @@ def lent_as_file(frame: pd.DataFrame) -> Iterator[FrameFile]:
     """Inside, the readers of tables find the frame at the path that it is given."""
     if frame.empty:
         raise InputError(f"The DataFrame is empty: its shape is {frame.shape}.")
-    named = frame.set_axis(unique_names(frame.columns, IN_MEMORY), axis="columns")
+    named = with_usual_types(frame.set_axis(unique_names(frame.columns, IN_MEMORY), axis="columns"))
     index = _index_columns(named)
     whole = pd.concat([index, named.reset_index(drop=True)], axis="columns")
     whole.columns = pd.Index(unique_names(whole.columns, IN_MEMORY))
@@ -63,6 +63,17 @@ def frame_at(path: Path) -> FrameFile | None:
     return file if file and file.path == path else None
 
 
+def with_usual_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Sparse columns become dense, and Arrow's text becomes `str`, which readers know as text."""
+    usual = frame.copy(deep=False)
+    for place, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.SparseDtype):
+            usual.isetitem(place, frame.iloc[:, place].sparse.to_dense())
+        elif dtype.kind == "U":
+            usual.isetitem(place, frame.iloc[:, place].astype("str"))
+    return usual
+
+
 def _index_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Unnamed numbers only count the rows, and a level that is a column too needs no second."""
     columns = {}
@@ -71,14 +82,14 @@ def _index_columns(frame: pd.DataFrame) -> pd.DataFrame:
         if name is not None:
             if str(name) not in frame or not level.equals(pd.Index(frame[str(name)])):
                 columns[str(name)] = level.array
-        elif level.dtype.kind == "O" and frame.index.nlevels == 1 and not _has_id(frame):
+        elif level.dtype.kind in "OU" and frame.index.nlevels == 1 and not _has_id(frame):
             columns["id"] = level.array
     return pd.DataFrame(columns, index=pd.RangeIndex(len(frame)))
 
 
 def _id_column(frame: pd.DataFrame) -> str | None:
     index = frame.index
-    names_rows = index.name is not None and index.is_unique and index.dtype.kind in "iuO"
+    names_rows = index.name is not None and index.is_unique and index.dtype.kind in "iuOU"
     return str(index.name).strip() if names_rows and not _has_id(frame) else None
 
 
@@ -88,8 +99,6 @@ def _has_id(frame: pd.DataFrame) -> bool:
 
 def _plain(column: pd.Series) -> pd.Series:
     """With one of the few types that a Parquet file is read into. All others become text."""
-    if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
     if column.dtype.kind == "f":
         return column.astype("float64")
     if column.dtype.kind in "biu":

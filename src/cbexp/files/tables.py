@@ -20,7 +20,7 @@ from cbexp.errors import InputError
 from cbexp.files import limits, parquet, text
 from cbexp.files.columns import IN_MEMORY, INVISIBLE, column_key
 from cbexp.files.delimited import delimited_records
-from cbexp.files.frames import frame_at
+from cbexp.files.frames import frame_at, with_usual_types
 from cbexp.files.numbers import DECIMAL_MARK, decimal_mark
 from cbexp.files.records import (
     HEAD_ROWS,
@@ -83,8 +83,8 @@ def read_chunks(
 ) -> Iterator[pd.DataFrame]:
     """A table of any length in pieces with equal columns. There is at least one, maybe empty."""
     if isinstance(source, pd.DataFrame):
-        names = unique_names(source.columns, IN_MEMORY)
-        yield source.set_axis(names, axis="columns").set_axis(np.arange(1, len(source) + 1))
+        named = source.set_axis(unique_names(source.columns, IN_MEMORY), axis="columns")
+        yield with_usual_types(named).set_axis(np.arange(1, len(source) + 1))
         return
     path, expected = Path(source), set(map(column_key, expect))
     form = format_of(path)

@@ -349,3 +349,10 @@ def test_rows_that_differ_only_in_their_changes_are_described_as_each_is_alone()
     cells = NameCells(table, {name: name for name in table}, names, gene="KCNH2")
     alone = [next(cells.describe([row])) for row in table.index]
     assert list(cells.describe(table.index)) == alone
+
+
+def test_a_frame_with_arrow_s_types_is_read_as_any_other(resolve):
+    table = pd.DataFrame({"variant": "KCNQ1:c.947G>C", "on": ["NM_000218.3", "NM_181798.1"]})
+    results = resolve(table.convert_dtypes(dtype_backend="pyarrow"))
+    assert results["id"].notna().tolist() == [True, False]
+    assert results["reason_kind"][1] == reasons.OTHER_TRANSCRIPT
