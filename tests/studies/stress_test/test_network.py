@@ -174,6 +174,9 @@ def test_compiled_network_is_one_graph_and_trains_alike(monkeypatch):
     plain, compiled = (narrow(compile=on).fit(patients, labels) for on in (False, True))
     assert len(graphs) == 1
     np.testing.assert_array_equal(plain.predict_proba(patients), compiled.predict_proba(patients))
+    with torch._dynamo.config.patch(recompile_limit=1):  # As if earlier fits had used it up.
+        narrow(compile=True, batch_size=2).fit(patients, labels)
+    assert len(graphs) == 2
 
 
 def test_training_leaves_pytorchs_settings_and_random_stream_alone():

@@ -21,6 +21,7 @@ from cbexp.studies.stress_test.network.layout import copy_back, fast_copy
 Forward = Callable[[Tensor, Tensor], Mapping[str, Tensor]]
 
 _SEQUENCES_WORTH_COMPILING = 10_000
+_MOST_BATCH_SHAPES = 256
 _BATCHES_FOR_STATISTICS = 4
 
 
@@ -194,8 +195,10 @@ class Trainer:
 def _compiled(encoder: nn.Module) -> Callable[[Tensor], Tensor]:
     """Kernels are not chosen by timing them, so that a seed gives the same weights each time."""
     compiled = torch.compile(encoder, dynamic=False, options={"deterministic": True})
-    # On a machine without a compiler, PyTorch then warns and trains uncompiled.
-    return torch._dynamo.config.patch(suppress_errors=True)(compiled.__call__)
+    # On a machine without a compiler, PyTorch then warns and trains uncompiled. It would also do so
+    # after a process's eighth shape of batch, and dropout would then depend on what ran before.
+    patched = torch._dynamo.config.patch(suppress_errors=True, recompile_limit=_MOST_BATCH_SHAPES)
+    return patched(compiled.__call__)
 
 
 def train(
