@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
 import threading
 import time
@@ -84,19 +85,23 @@ def warm_up(compute: Compute, estimators: Iterable[str]) -> None:
     results = _Cores(count).started([(_import_all, ([*_FOR_ANY_SWEEP, *built_in],))] * count)
 
     def wait() -> None:
-        with suppress(BrokenProcessPool):  # The sweep starts new workers.
+        # The caller meets Ctrl-C too, and a sweep replaces any workers that were lost.
+        with suppress(Exception, KeyboardInterrupt):
             list(results)
 
-    threading.Thread(target=wait, daemon=True).start()
+    # Not a daemon, or it and the exit would both remove joblib's folder, and one would complain.
+    threading.Thread(target=wait).start()
 
 
 def _import_all(modules: Sequence[str]) -> None:
     """Libraries make many lasting objects. Scanning them for garbage would slow start and exit."""
     if missing := [name for name in modules if name not in sys.modules]:
         gc.disable()
+        on_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Half an import spoils a worker.
         for name in missing:
             with suppress(Exception):  # The sweep meets the same fault, and explains it.
                 import_module(name)
+        signal.signal(signal.SIGINT, on_ctrl_c)
         gc.freeze()
         gc.enable()
 
