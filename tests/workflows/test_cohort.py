@@ -107,6 +107,17 @@ def test_survival_agrees_with_scipy_and_leaves_out_unscored_carriers(tmp_path, c
     assert "1 patients whose variant has no call" in (tmp_path / "out/survival.html").read_text()
 
 
+def test_the_default_time_is_60_for_an_age_and_otherwise_follows_the_unit(tmp_path):
+    def table_of(cohort):
+        return cbexp.cohort_survival(saved(tmp_path, cohort.to_csv(index=False))).table
+
+    assert set(table_of(patients())["by"]) == {60}
+    followed = patients().rename(columns={"age": "time"})
+    years, days = table_of(followed), table_of(followed.eval("time = time * 365"))
+    assert years["by"].tolist() == pytest.approx([followed["time"].median()] * len(years))
+    assert days["risk"].tolist() == pytest.approx(years["risk"].tolist())
+
+
 def test_a_spreadsheets_way_of_saving_changes_nothing(tmp_path):
     cohort = patients()
     plain = cbexp.cohort_survival(saved(tmp_path, cohort.to_csv(index=False))).table

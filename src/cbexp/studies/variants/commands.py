@@ -56,8 +56,8 @@ def _cohort_arguments(parser: argparse.ArgumentParser) -> None:
     survival.add_argument(
         "--by",
         type=float,
-        default=60,
-        help="the time, or age, at which the risk is reported (default: 60)",
+        help="the time at which the risk is reported (default: 60 for a column called age, or else "
+        "the median time)",
     )
 
 

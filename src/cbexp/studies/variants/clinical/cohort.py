@@ -10,6 +10,7 @@ import pandas as pd
 
 from cbexp.errors import ConfigError
 from cbexp.files.atomic import write_text
+from cbexp.files.columns import column_key
 from cbexp.files.writing import output_folder, write_table
 from cbexp.report import page
 from cbexp.report.document import Block, Document, Plot
@@ -17,6 +18,8 @@ from cbexp.report.views import View
 from cbexp.studies.variants.clinical import views as clinical
 from cbexp.studies.variants.clinical.analyses import Outcomes, odds_ratios_by_gene
 from cbexp.studies.variants.clinical.cohort_files import Calling, read_carriers, read_patients
+
+_PAPERS_AGE = 60
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def cohort_survival(
     *,
     time: str | None = None,
     event: str | None = None,
-    by: float = 60,
+    by: float | None = None,
     score: str | None = None,
     low: float | None = None,
     high: float | None = None,
@@ -79,7 +82,8 @@ def cohort_survival(
         path: One row a patient, with a time, an event status, and a score or call.
         time: The column of times.
         event: The column that says whether the event happened.
-        by: The time at which risks are read off.
+        by: The time at which risks are read off. The default is 60 if the times are in a column
+            called `age`, and otherwise the patients' median time.
 
     Example:
         >>> people = {"age": [30, 40, 70, 80], "event": [1, 1, 1, 0], "score": [1, 1, 0, 0]}
@@ -89,14 +93,19 @@ def cohort_survival(
         0  disease-causing   0.5
         1           benign   0.0
     """
-    if not 0 < by < math.inf:
+    if by is not None and not 0 < by < math.inf:
         raise ConfigError(f"--by must be a time above 0, got {by}.")
-    patients, notes = read_patients(Path(path), Calling(score, low, high), time, event)
+    patients, time, notes = read_patients(Path(path), Calling(score, low, high), time, event)
+    if by is None and column_key(time) == "age":
+        by = _PAPERS_AGE
+    elif by is None:  # The unit is unknown, so no fixed time would suit.
+        by = float(patients["time"].median())
+        notes.append(f"Risks are read at the patients' median time, {by:g}. --by sets another.")
     found = Outcomes(patients, by)
     views = clinical.survival_views(found.groups, found.pairs, notes)
     table = found.pairs.merge(found.groups, on="group", how="right")
     if output:
-        curves = clinical.survival_plot({"": (found.curves, found.groups)}, time or "Time")
+        curves = clinical.survival_plot({"": (found.curves, found.groups)}, time)
         plots = [
             Plot("Event-free survival", curves, "Bands are 95% intervals."),
             Plot("Hazard ratios", clinical.hazard_plot(found.pairs)),

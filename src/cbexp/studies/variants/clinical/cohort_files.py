@@ -162,8 +162,8 @@ def read_carriers(
 
 def read_patients(
     path: Path, calling: Calling, time: str | None, event: str | None
-) -> tuple[pd.DataFrame, list[str]]:
-    """The table that `Outcomes` takes, and notes on how it was read."""
+) -> tuple[pd.DataFrame, str, list[str]]:
+    """The table that `Outcomes` takes, its column of times, and notes on how it was read."""
     time_names, event_names = (time,) if time else _TIME, (event,) if event else _EVENT
     table, calls, in_training, notes = read_called(path, calling, *time_names, *event_names)
     if column := find_column(table, *_PATIENT, source=path):
@@ -195,7 +195,8 @@ def read_patients(
         kept &= ~rows
     if groups[kept].nunique() < 2:
         raise InputError(f"{path}: fewer than two groups of patients are left to compare.")
-    return pd.DataFrame({"time": times, "event": events, "group": groups})[kept], notes
+    patients = pd.DataFrame({"time": times, "event": events, "group": groups})[kept]
+    return patients, str(times.name), notes
 
 
 def _counts(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
