@@ -11,6 +11,7 @@ import yaml
     ("words", "message"),
     [
         ("run grouping=cmm", "no grouping 'cmm'. The options are arrhythmia, cardiac, cm"),
+        ("run grouping=cpvt", "add --config-dir DIR"),
         ("sweep experiment=s17", "no experiment 's17'"),
         ("run search.trails=3", "Did you mean search.trials?"),
         ("run algoritm=cart", "Did you mean algorithm?"),

@@ -215,6 +215,17 @@ def test_columns_are_found_whatever_their_case_unless_two_fit():
 
 
 @pytest.mark.parametrize(
+    ("name", "ending"),
+    [("CHD", "mean TenYearCHD?"), ("ten_yaer_chd", "mean TenYearCHD?"), ("lab", "9 more.")],
+)
+def test_a_missing_column_is_guessed_if_only_one_is_like_it(name, ending):
+    table = pd.DataFrame(columns=[*(f"lab_result{number}" for number in range(20)), "TenYearCHD"])
+    with pytest.raises(InputError) as error:
+        require_column(table, name, source="f")
+    assert str(error.value).endswith(ending)
+
+
+@pytest.mark.parametrize(
     ("cells", "expected"),
     [
         (["1,234", "0,5"], [1.234, 0.5]),

@@ -25,6 +25,7 @@ from cbexp.errors import ConfigError
 MAX_SWEEP_CELLS = 5000
 CONFIG_FLAGS = ("--config-name=", "--config-path=")
 _OWN_FILE = " For a file of your own, use grouping=custom grouping.path=FILE."
+_OWN_OPTION = " If it is a YAML file of your own, add --config-dir DIR."
 _OWN_COLUMNS = ("grouping", "algorithm", "features", "seed")
 
 
@@ -126,7 +127,7 @@ def _explained(composer: Composer | None = None) -> Iterator[None]:
         if composer and not composer.loader.get_group_options(group):  # The value is a path.
             group, _, option = f"{group}/{option}".partition("/")
         options = composer.loader.get_group_options(group) if composer else []
-        advice = _OWN_FILE if group in ("data", "grouping") and "." in option else ""
+        advice = _OWN_FILE if group in ("data", "grouping") and "." in option else _OWN_OPTION
         raise ConfigError(
             f"There is no {group} '{option}'. The options are {', '.join(options)}.{advice}"
         ) from error

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 
 import pandas as pd
@@ -81,8 +82,19 @@ def find_column(table: pd.DataFrame, *names: str, source: Path | str = IN_MEMORY
 def require_column(table: pd.DataFrame, *names: str, source: Path | str) -> str:
     found = find_column(table, *names, source=source)
     if found is None:
-        raise InputError(f"{source} has no column {' or '.join(names)}. It has: {listing(table)}.")
+        raise InputError(
+            f"{source} has no column {' or '.join(names)}. It has: {listing(table)}."
+            + _likely_meant(names[0], table)
+        )
     return found
+
+
+def _likely_meant(name: str, table: pd.DataFrame) -> str:
+    """A wide table's listing is cut short, so it may lack the column that was meant."""
+    wanted, columns = column_key(name), {column_key(column): column for column in table}
+    near = get_close_matches(wanted, columns, n=1, cutoff=0.75)
+    near = near or [key for key in columns if wanted in key]
+    return f" Did you mean {columns[near[0]]}?" if len(near) == 1 else ""
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -49,8 +49,8 @@ def study_named(name: str) -> Study:
         found = resolve_name(f"{module}:{own}")
     except (ImportError, AttributeError, ValueError) as error:
         raise ConfigError(
-            f"The study {name} cannot be imported: {error}. Check its name, and install its "
-            "package or add its folder to PYTHONPATH."
+            f"The study {name} cannot be imported: {error}. Check its name. Then install its "
+            "package, add its folder to PYTHONPATH, or train with --config-dir FOLDER."
         ) from error
     if not (isinstance(found, type) and issubclass(found, Study)) or found.__abstractmethods__:
         raise ConfigError(f"{name} must be a subclass of cbexp.Study that defines `load`.")

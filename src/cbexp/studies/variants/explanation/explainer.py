@@ -138,6 +138,7 @@ def _theme_view(result: pd.Series, row: str, unread: list[str]) -> View:
             if fact.theme == theme and pd.notna(result[FACT + name])
         ]
 
+    typical = 1 / (1 + np.exp(-result[BASE_MARGIN]))
     lines = [("A typical variant", f"{result[BASE_MARGIN]:+z.2f}", "")]
     for name, theme in THEMES.items():
         part = result.get(THEME + name)
@@ -149,5 +150,9 @@ def _theme_view(result: pd.Series, row: str, unread: list[str]) -> View:
     return View(
         f"{row}: the facts behind its score of {figure(result['score'])}",
         pd.DataFrame(lines, columns=["theme", "log odds", "this variant's values"]),
-        [f"{value}." for value in values(None)],
+        [
+            *(f"{value}." for value in values(None)),
+            "The typical variant has every feature at its training median, and scores "
+            f"{figure(typical)}. Each theme moves the log odds from there.",
+        ],
     )

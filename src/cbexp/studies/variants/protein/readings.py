@@ -72,7 +72,7 @@ def _compute(paths: dict[str, Path], model: str, depths: Sequence[float]) -> Non
         from cbexp.studies.variants.protein.esm import Esm
     except ImportError as error:
         raise ConfigError(
-            f"features=protein needs {error.name}. Run: pip install torch transformers"
+            f"Training on protein features needs {error.name}. Run: pip install torch transformers"
         ) from error
     with progress.step(f"Loading {model} (downloaded once)", None):
         esm = Esm(model)
