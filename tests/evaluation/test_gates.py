@@ -160,7 +160,8 @@ def test_a_lucky_seed_does_not_carry_the_others():
     assert not failed(GATES.beyond_noise(Evidence.of([lucky])))
     assert len(failed(GATES.beyond_noise(Evidence.of([lucky, useless])))) == 2
     leads = [{"cv.old.pr_auc_lead": lead} for lead in (0.01, -0.03)]
-    assert failed(GATES.replace(beat=["old"]).comparators(leads))
+    verdicts = GATES.replace(beat=["old"]).comparators(leads, {"old": "Old score"})
+    assert failed(verdicts) and verdicts[0].gate == "PR-AUC lead over Old score"
 
 
 LABELS = np.random.default_rng(9).integers(0, 2, 800)

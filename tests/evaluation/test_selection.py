@@ -29,7 +29,14 @@ def choose(candidates, steady=(), **settings):
     rule = SelectionRule(**settings)
     seeds = [each if isinstance(each, list) else [each] for each in candidates.values()]
     steadiness = {name: int(name in steady) for name in candidates}
-    return select(rule, steadiness, RivalFigures.of(seeds, rule.beat, resample=len(seeds) > 1))
+    contest = RivalFigures.of(seeds, rule.beat, resample=len(seeds) > 1)
+    return select(rule, steadiness, contest, {"MCAP": "M-CAP"})
+
+
+@pytest.mark.parametrize("theirs", [RISK, -RISK])
+def test_the_reason_calls_a_comparator_by_its_title(theirs):
+    selection = choose({"only": predictions(blurred(1), MCAP=theirs)}, beat=["MCAP"])
+    assert "beats M-CAP on PR-AUC" in selection.reason
 
 
 def test_a_contests_figures_are_scikit_learns():

@@ -95,6 +95,19 @@ def test_clearly_ahead_is_not_said_while_one_baseline_is_in_doubt(winner):
     assert "2 configurations have been scored on this hold-out" in answer
 
 
+def test_the_headline_is_one_sentence_and_the_baselines_follow_it(winner):
+    page = cbexp.write_report(winner["sweep_id"]).read_text(encoding="utf-8")
+    title, subtitle = re.search(r'"finding">\s*<h3>(.*?)</h3>\s*<p>(.*?)</p>', page).groups()
+    assert title.startswith(f"clinic: {winner['model']} wins, ") and not set("(.") & set(title)
+    assert "baseline" in subtitle
+
+
+def test_the_card_names_a_shrunk_calibration(project):
+    patients(200).to_csv("a.csv", index=False)
+    (run,) = cbexp.run(*OWN, "grouping.path=a.csv", "calibration=shrunk", algorithm="cart").run_id
+    assert "calibration: shrunk" in cbexp.model_card(run)
+
+
 def test_a_losing_run_says_that_it_lost_but_a_winners_second_seed_does_not(runs, winner):
     second_seeds = runs[runs["seed"] == 1].set_index("algorithm")["run_id"]
     loser = second_seeds.drop(winner["algorithm"]).iloc[0]

@@ -214,6 +214,11 @@ class CalibrationRule(Named):
     def needs_scores(self) -> bool:
         return self.method != "none"
 
+    @property
+    def kind(self) -> str:
+        """The option of `calibration=` that these values amount to."""
+        return "shrunk" if self.needs_scores and self.slope_spread else self.method
+
 
 class ThresholdRule(Named):
     """Two fixed thresholds; or two learned ones, when `precision` is given; or a single one."""

@@ -126,12 +126,15 @@ class Verdict:
 class Gates(GateBounds):
     """The bounds, and what each asks of a model."""
 
-    def comparators(self, seeds: Sequence[Mapping[str, float]]) -> list[Verdict]:
-        """From each seed's logged metrics."""
+    def comparators(
+        self, seeds: Sequence[Mapping[str, float]], titles: Mapping[str, str]
+    ) -> list[Verdict]:
+        """From each seed's logged metrics. `titles` has what people call each comparator."""
         verdicts = []
         for tool in self.beat or ():
             lead = float(np.mean([seed.get(f"cv.{tool}.pr_auc_lead", np.nan) for seed in seeds]))
-            verdicts.append(Verdict(f"PR-AUC lead over {tool}", signed(lead), "> 0", lead > 0))
+            gate = f"PR-AUC lead over {titles.get(tool, tool)}"
+            verdicts.append(Verdict(gate, signed(lead), "> 0", lead > 0))
         return verdicts
 
     def beyond_noise(self, evidence: Evidence, rivals: int = 1) -> list[Verdict]:

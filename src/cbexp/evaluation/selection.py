@@ -25,17 +25,26 @@ class Selection:
     corrected: Mapping[str, float] = field(default_factory=dict)
 
 
-def select(rule: SelectionRule, steadiness: Mapping[str, int], contest: RivalFigures) -> Selection:
-    """`steadiness` has each candidate's name, in the contest's order, with its algorithm's."""
+def select(
+    rule: SelectionRule,
+    steadiness: Mapping[str, int],
+    contest: RivalFigures,
+    titles: Mapping[str, str],
+) -> Selection:
+    """`steadiness` has each candidate's name, in the contest's order, with its algorithm's.
+
+    `titles` has what the reason calls each comparator.
+    """
     judge = _Judge(rule, steadiness, contest)
+    tools = " and ".join(titles.get(tool, tool) for tool in rule.beat)
     qualified = judge.qualified(contest.observed)
     if not len(qualified):
-        return Selection(None, judge.why_none())
+        return Selection(None, judge.why_none(tools))
     if len(steadiness) == 1:
-        return Selection(judge.names[0], judge.why(0))
+        return Selection(judge.names[0], judge.why(0, tools))
     winner = judge.choose(contest.observed)
     corrected = contest.corrected(winner, [judge.choose(one) for one in contest.resamples()])
-    return Selection(judge.names[winner], judge.why(winner), corrected)
+    return Selection(judge.names[winner], judge.why(winner, tools), corrected)
 
 
 class _Judge:
@@ -87,20 +96,20 @@ class _Judge:
         better = self._ahead_of(figures, "roc_auc", rival) & self._ahead_of(figures, "brier", rival)
         return np.compress(better[among], among).tolist()
 
-    def why_none(self) -> str:
+    def why_none(self, tools: str) -> str:
         leads = self._leads(self.observed)
-        reason = f"Nothing qualified: no model beats {' and '.join(self.rule.beat)} on PR-AUC."
+        reason = f"Nothing qualified: no model beats {tools} on PR-AUC."
         if np.isfinite(leads.max()):
             reason += f" The nearest, {self.names[leads.argmax()]}, trails by {-leads.max():.3f}."
         return reason
 
-    def why(self, winner: int) -> str:
+    def why(self, winner: int, tools: str) -> str:
         names, ranked, values = (
             self.names,
             self._ranked(self.observed),
             self.observed[self.rule.metric],
         )
-        title, tools = METRIC_TITLES[self.rule.metric], " and ".join(self.rule.beat)
+        title = METRIC_TITLES[self.rule.metric]
         name, value, first = names[winner], f"{values[winner]:.3f}", ranked[0]
         if len(names) == 1:
             status = f"beats {tools} on PR-AUC" if tools else "is the only candidate"

@@ -14,7 +14,7 @@ _HOW_TO_READ = (
     "MCC counts only a high call as positive, and is n/a for a model that makes none. It is not "
     "the tuned MCC that selects a sweep's winner.",
     "p is from the corrected resampled t-test on the outer folds. It is Holm-adjusted for all the "
-    "tests in its table, and the intervals are not.",
+    "tests in its table, and the intervals are not. So go by p where they disagree.",
 )
 
 
@@ -48,7 +48,7 @@ def paired_views(table: pd.DataFrame) -> list[View]:
             for name, rows in by_metric.items()
         ]
         shown = pd.concat([column.reset_index(drop=True) for column in columns], axis=1)
-        view = View(reference_title(changes), shown, [f"That run has {', '.join(starts)}."])
+        view = View(reference_title(changes), shown, [f"The changes are from {', '.join(starts)}."])
         views.append(view.marked(is_simulated(changes)))
     views[-1].notes.extend(_HOW_TO_READ)
     return views

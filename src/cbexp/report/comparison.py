@@ -77,7 +77,7 @@ def metric_table(runs: Sequence[RunRecord]) -> pd.DataFrame:
 def _expected_metrics(run: RunRecord) -> list[str]:
     names = expected_metrics(
         [name.removesuffix(".n") for name in run.metrics if name.endswith(".n")],
-        json.loads(run.tags.get("comparators", "{}")),
+        run.comparator_titles,
         run.tags.get("confounder"),
     )
     names += run.tags.get(UNDEFINED, "").splitlines()
@@ -169,8 +169,8 @@ def _cv_notes(table: pd.DataFrame) -> list[str]:
     notes.append(f"{star}A name in brackets is a baseline: an existing score.")
     if f"{CORRECTED}.pr_auc" in table.columns:
         notes.append(
-            "The best of several models looks better than it is. The line under it corrects for "
-            "that, and averages over the seeds."
+            "The best of several models looks better than it is. The row “bias removed” corrects "
+            "for that, and averages over the seeds."
         )
     thresholds = ", ".join(table["thresholds"].unique())
     notes.append(

@@ -43,6 +43,7 @@ class Finding:
 
     title: str
     reasons: list[str] = field(default_factory=list)
+    subtitle: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections import Counter
 from dataclasses import dataclass, field
@@ -151,7 +150,7 @@ def comparators(run: RunRecord, part: str) -> dict[str, Comparator]:
     """Those that rank some of the part's rows, by their column in the predictions."""
     return {
         column: Comparator(title, legal_key(f"{part}.{column}.brier") in run.metrics)
-        for column, title in json.loads(run.tags["comparators"]).items()
+        for column, title in run.comparator_titles.items()
         if legal_key(f"{part}.{column}.pr_auc") in run.metrics
     }
 

@@ -18,10 +18,10 @@ from cbexp.tracking.records import RunRecord
 _WHERE = {CV: "in cross-validation", HOLDOUT: "on the hold-out"}
 _OPENINGS = {CV: "Cross-validation", HOLDOUT: "Hold-out", "external": "External set:"}
 _OVER_BASELINES = {
-    LeadVerdict.AHEAD: "It is clearly ahead of every baseline",
-    LeadVerdict.WITHIN_NOISE: "Its difference from the baseline {baseline} is within noise",
-    LeadVerdict.UNTESTED: "Its difference from the baseline {baseline} cannot be tested",
-    LeadVerdict.BEHIND: "It is clearly behind the baseline {baseline}",
+    LeadVerdict.AHEAD: "The model is clearly ahead of every baseline",
+    LeadVerdict.WITHIN_NOISE: "The model is not clearly better than the baseline {baseline}",
+    LeadVerdict.UNTESTED: "The difference from the baseline {baseline} cannot be tested",
+    LeadVerdict.BEHIND: "The model is clearly behind the baseline {baseline}",
 }
 
 
@@ -43,7 +43,7 @@ def against_baselines(results: Results, run: RunRecord) -> str | None:
     is_ahead = _difficulty(results, run, part, tested[part])[0] == LeadVerdict.AHEAD
     *others, last = map(_where, tested if is_ahead else [part])
     where = f"{', '.join(others)} and {last}" if others else last
-    return f"{_verdict_on(results, run, part, tested[part])} {where}"
+    return f"{_verdict_on(results, run, part, tested[part])} {where}."
 
 
 def describe_part(results: Results, run: RunRecord, part: str, seed: str = "") -> str:

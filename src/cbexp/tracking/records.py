@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -67,6 +68,11 @@ class RunRecord:
     def position(self) -> int:
         """Its place among the cells of its sweep."""
         return int(self.tags.get(POSITION, 0))
+
+    @property
+    def comparator_titles(self) -> dict[str, str]:
+        """What people call each comparator, by its column."""
+        return json.loads(self.tags.get("comparators", "{}"))
 
     @property
     def has_ended(self) -> bool:

@@ -27,5 +27,5 @@ def choose(
     }
     within = rivals[0].tags.get("within")
     contest = RivalFigures.of(predictions, rule.beat, within, resample=len(candidates) > 1)
-    selection = select(rule, steadiness, contest)
+    selection = select(rule, steadiness, contest, rivals[0].comparator_titles)
     return None if selection.winner is None else candidates[selection.winner][0], selection

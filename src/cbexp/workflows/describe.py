@@ -61,7 +61,7 @@ def run_params(cell: Cell) -> dict[str, Any]:
         "n_train": len(cell.folds[-1].fit),
         "search": config.search.name,
         "split": config.split.name,
-        "calibration": cell.recipe.calibration.method,
+        "calibration": cell.recipe.calibration.kind,
         "thresholds": config.thresholds.name,
         "final": cell.final,
     }

@@ -84,7 +84,7 @@ class Judge:
             Verdict(
                 "loads and gives its recorded scores", loading, "yes", bool(stored), binding=True
             ),
-            *gates.comparators([seed.metrics for seed in entrant.seeds]),
+            *gates.comparators([seed.metrics for seed in entrant.seeds], run.comparator_titles),
             *gates.beyond_noise(evidence, rivals),
             gates.calibration(evidence),
             *gates.calls(evidence, entrant.config["thresholds"].get("precision")),

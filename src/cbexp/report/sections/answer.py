@@ -35,17 +35,15 @@ from cbexp.stats.skill import roc_auc_over_chance
 from cbexp.tracking.records import RunRecord
 
 _OVER_RIVAL = {
-    LeadVerdict.AHEAD: "{leader} wins, and its margin over {rival} is beyond noise ({margin})",
-    LeadVerdict.WITHIN_NOISE: (
-        "{leader} wins, but its margin over {rival} is within noise ({margin})"
-    ),
-    LeadVerdict.UNTESTED: "{leader} wins, but its margin over {rival} cannot be tested",
-    LeadVerdict.BEHIND: "{leader} is selected, though clearly behind {rival} ({margin})",
+    LeadVerdict.AHEAD: "{leader} wins, and is clearly better than every rival in {measure}",
+    LeadVerdict.WITHIN_NOISE: "{leader} wins, but is not clearly better than {rival}",
+    LeadVerdict.UNTESTED: "{leader} wins, but cannot be tested against {rival}",
+    LeadVerdict.BEHIND: "{leader} is selected, though clearly behind {rival} in {measure}",
 }
 _KEY = (
     "Brackets hold 95% intervals. A baseline is an existing score that the model is compared "
-    "with. A lead over a baseline or a rival is clear, or beyond noise, if its interval "
-    "excludes 0.",
+    "with. A rival is another model of the sweep. A lead over either is clear, or beyond noise, "
+    "if its interval excludes 0.",
     "Cross-validation scores each training row with a model that was fitted without it. It also "
     "chooses the winner. The hold-out and external sets are further rows, which play no part in "
     "that choice.",
@@ -76,8 +74,6 @@ def _contest(results: Results, contest: Contest, uses: HoldoutUses) -> Finding:
     headline, reasons = _outcome(results, contest)
     if _may_be_chance(results, run):
         headline = f"not clearly better than chance in cross-validation. {headline}"
-    if verdict := against_baselines(results, run):
-        headline += f". {verdict}"
     if corrected := measures_of(run.metrics, CORRECTED):
         values = ", ".join(
             f"{METRIC_TITLES[name]} {figure(each)}" for name, each in corrected.items()
@@ -86,7 +82,11 @@ def _contest(results: Results, contest: Contest, uses: HoldoutUses) -> Finding:
             "The best of several models looks better than it is. With that bias removed, "
             f"cross-validation gives {values}."
         )
-    return Finding(f"{contest.name}: {headline}", reasons + _on_each_part(results, contest, uses))
+    return Finding(
+        f"{contest.name}: {headline}",
+        _on_each_part(results, contest, uses) + reasons,
+        subtitle=against_baselines(results, run),
+    )
 
 
 def _on_each_part(results: Results, contest: Contest, uses: HoldoutUses) -> list[str]:
@@ -127,15 +127,13 @@ def _outcome(results: Results, contest: Contest) -> tuple[str, list[str]]:
     if not rival.gains:
         return f"{leader} wins", [*reasons, f"It shares no folds with {rival.name}."]
     gains = "; ".join(f"{METRIC_TITLES[name]} {signed(gain)}" for name, gain in rival.gains.items())
-    margin = (
-        f"cross-validated {METRIC_TITLES[rival.measure]} {rival.gains[rival.measure].estimate:+.3f}"
-    )
+    measure = f"cross-validated {METRIC_TITLES[rival.measure]}"
     return (
-        _OVER_RIVAL[rival.verdict].format(leader=leader, rival=rival.name, margin=margin),
+        _OVER_RIVAL[rival.verdict].format(leader=leader, rival=rival.name, measure=measure),
         [
             *reasons,
-            f"Its figures minus those of its closest rival, {rival.name}, on the same "
-            f"cross-validation folds: {gains}.",
+            f"Its closest rival is {rival.name}. On the same cross-validation folds, the winner "
+            f"differs from it by: {gains}.",
         ],
     )
 

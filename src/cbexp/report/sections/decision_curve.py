@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 
 import pandas as pd
@@ -27,7 +26,7 @@ _CAPTION = (
 def net_benefits(results: Results) -> Iterator[Block]:
     for contest, table in results.leaders_with("decision_curve"):
         run = contest.run
-        titles = {"score": contest.leader, **json.loads(run.tags["comparators"])}
+        titles = {"score": contest.leader, **run.comparator_titles}
         curves = {
             f"{part_title(str(part))} ({rows['n'].iloc[0]:,} rows)": _wide(rows)
             for part, rows in table.groupby("part", sort=False)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -75,7 +74,7 @@ def curve_panels(contest: Contest, part: str, rows: pd.DataFrame) -> list[Panel]
     """PR, ROC and calibration, beside each baseline that scores all of the rows."""
     tools, name = comparators(contest.run, part), f"{part_title(part)} ({len(rows):,} rows)"
     titles = {column: tool.title for column, tool in tools.items() if rows[column].notna().all()}
-    order = ["score", *json.loads(contest.run.tags["comparators"])]
+    order = ["score", *contest.run.comparator_titles]
     ranked = ranking_panels(name, rows, {"score": contest.leader, **titles}, order)
     return [*ranked, calibration_panel(name, rows)]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 
 import pandas as pd
@@ -35,7 +34,7 @@ def candidates_with(results: Results, name: str) -> Iterator[tuple[str, RunRecor
 
 
 def method_titles(run: RunRecord) -> dict[str, str]:
-    titles = _OWN_TITLES | json.loads(run.tags["comparators"])
+    titles = _OWN_TITLES | run.comparator_titles
     return titles | {
         f"{MODEL}_beside_{method}": f"Model, same patients as {title}"
         for method, title in titles.items()
