@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from cbexp.dataset import Batch, Request
 from cbexp.errors import ConfigError, InputError
@@ -104,37 +105,53 @@ def _survey(
 
 
 def _read_values(table: pd.DataFrame, columns: dict[str, str], request: Request) -> _Values:
+    """`columns` has the table's heading for each of the model's inputs."""
     features = dict.fromkeys([*request.features, *request.own_features])
     levels = levels_by_column(columns, features)
     wanted = set(columns.values())
     given = {heading: column for heading, column in table.items() if heading in wanted}
     cells = {name: given[heading] for name, heading in columns.items()}
+    order = {name: place for place, name in enumerate(columns)}
+
     words = {name: texts(cells.pop(name)).array for name in request.places if name in cells}
     numeric = [name for name in cells if name in features or name not in levels]
     values, unread, owners = parse_columns([cells.pop(name) for name in numeric], mark_of(table))
-    # A row gets the fault of its first faulty column.
-    order = {name: place for place, name in enumerate(columns)}
-    faults = [_placed("unreadable number", unread, [order[numeric[at]] for at in owners])]
-    for name, column in cells.items():
-        known, spellings = levels[name], Spellings.of(column, levels[name])
-        words[name] = spellings.cells()
-        if (is_strange := ~spellings.are({None, *known})).any():
-            shown = pd.Series(words[name], table.index)[is_strange].str.slice(0, 40)
-            fault = f"{column.name} '" + shown + f"' is none of {listing(known, 20)}"
-            faults.append(_placed("unknown category", fault, order[name]))
+    faults = [_cell_faults("unreadable number", unread, [order[numeric[at]] for at in owners])]
+    for name, column in cells.items():  # Only the categories are left.
+        words[name], unknown = _read_category(column, levels[name])
+        if unknown is not None:
+            faults.append(_cell_faults("unknown category", unknown, order[name]))
+
     numbers = pd.DataFrame(values.T, table.index, numeric) if numeric else None
     rows = pd.concat([numbers, pd.DataFrame(words, table.index)], axis=1)[list(columns)]
-    every = pd.concat(faults).sort_values("column", kind="stable")
+    faulty = pd.concat(faults)
     is_empty = ~rows.notna().to_numpy().any(axis=0)
-    is_empty[every["column"].to_numpy(int)] = False
-    first = every[~every.index.duplicated()].groupby("kind")["reason"]
+    is_empty[faulty["column"].to_numpy(int)] = False
     notes = texts(table[NOT_ANNOTATED]).dropna() if NOT_ANNOTATED in table else pd.Series()
-    found = [Faults("not annotated", notes), *(Faults(*kind) for kind in first)]
+    found = [Faults("not annotated", notes), *_of_first_faulty_column(faulty)]
     return _Values(rows, found, pd.Series(is_empty, list(columns)))
 
 
-def _placed(kind: str, reasons: pd.Series, column: int | list[int]) -> pd.DataFrame:
+def _read_category(column: pd.Series, known: list[str]) -> tuple[ExtensionArray, pd.Series | None]:
+    """Each cell's level and, if the model does not know some, the faults of their rows."""
+    spellings = Spellings.of(column, known)
+    levels, is_strange = spellings.cells(), ~spellings.are({None, *known})
+    if not is_strange.any():
+        return levels, None
+    shown = pd.Series(levels, column.index)[is_strange].str.slice(0, 40)
+    return levels, f"{column.name} '" + shown + f"' is none of {listing(known, 20)}"
+
+
+def _cell_faults(kind: str, reasons: pd.Series, column: int | list[int]) -> pd.DataFrame:
+    """By row: the `reason`, its `kind`, and the place of its `column` among the inputs."""
     return reasons.to_frame("reason").assign(kind=kind, column=column)
+
+
+def _of_first_faulty_column(cell_faults: pd.DataFrame) -> list[Faults]:
+    """One fault for each row."""
+    in_order = cell_faults.sort_values("column", kind="stable")
+    first = in_order[~in_order.index.duplicated()]
+    return [Faults(str(kind), reasons) for kind, reasons in first.groupby("kind")["reason"]]
 
 
 def _judged(
