@@ -42,7 +42,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Search:
+class RunQuery:
     """Runs that meet all conditions, newest first.
 
     Args:

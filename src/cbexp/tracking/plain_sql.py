@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from cbexp.tracking.conditions import Search
+from cbexp.tracking.conditions import RunQuery
 from cbexp.tracking.location import store_location
 from cbexp.tracking.records import (
     CHAMPION,
@@ -86,18 +86,18 @@ def read_formats(database: Path) -> dict[str, str]:
         return dict(store.execute(_FORMATS, [FORMAT_TAG]))
 
 
-def read_runs(database: Path, experiment_ids: Sequence[str], search: Search) -> list[RunRecord]:
-    query = _RUNS.format(
+def read_runs(database: Path, experiment_ids: Sequence[str], query: RunQuery) -> list[RunRecord]:
+    sql = _RUNS.format(
         experiments=", ".join("?" * len(experiment_ids)),
         conditions=" ".join(
             _CONDITION.format(table=_TABLES[each.kind], test=_TESTS[each.operator])
-            for each in search.conditions
+            for each in query.conditions
         ),
-        groups=", ".join(f"coalesce({_TAG}, run_uuid)" for _ in search.one_for_each) or "run_uuid",
+        groups=", ".join(f"coalesce({_TAG}, run_uuid)" for _ in query.one_for_each) or "run_uuid",
     )
-    wanted = [word for each in search.conditions for word in (each.key, each.value)]
-    arranged = [*search.one_for_each, search.by_tag, search.limit or _NO_LIMIT]
-    return _records(database, query, [*experiment_ids, *wanted, *arranged])
+    wanted = [word for each in query.conditions for word in (each.key, each.value)]
+    arranged = [*query.one_for_each, query.by_tag, query.limit or _NO_LIMIT]
+    return _records(database, sql, [*experiment_ids, *wanted, *arranged])
 
 
 def read_run(database: Path, run_id: str) -> RunRecord | None:
@@ -105,11 +105,11 @@ def read_run(database: Path, run_id: str) -> RunRecord | None:
     return next(iter(_records(database, _ONE_RUN, [run_id])), None)
 
 
-def _records(database: Path, query: str, arguments: Sequence[object]) -> list[RunRecord]:
+def _records(database: Path, sql: str, arguments: Sequence[object]) -> list[RunRecord]:
     with _snapshot(database) as store:
         return [
             RunRecord(*run, *(dict(store.execute(values, run[:1])) for values in _VALUES))
-            for run in store.execute(query, arguments)
+            for run in store.execute(sql, arguments)
         ]
 
 

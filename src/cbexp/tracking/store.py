@@ -20,7 +20,7 @@ from cbexp.errors import StoreError
 from cbexp.files.formulas import unescape
 from cbexp.tracking import embedded, plain_sql, seal
 from cbexp.tracking.artifacts import Artifacts, MissingArtifactError
-from cbexp.tracking.conditions import Condition, Search, as_filter, equal
+from cbexp.tracking.conditions import Condition, RunQuery, as_filter, equal
 from cbexp.tracking.location import Location, project_tags, store_location
 from cbexp.tracking.names import checksum
 from cbexp.tracking.records import (
@@ -107,19 +107,19 @@ class Store:
             raise StoreError(f"{self.location.name} was written by a newer cbexp. Upgrade.")
         return list(formats)
 
-    def _search(self, search: Search) -> list[RunRecord]:
+    def _search(self, query: RunQuery) -> list[RunRecord]:
         if not self.experiment_ids:
             return []
         if database := self.location.database:
-            runs = plain_sql.read_runs(database, self.experiment_ids, search)
+            runs = plain_sql.read_runs(database, self.experiment_ids, query)
         else:
             ask = partial(
                 self.client.search_runs,
                 self.experiment_ids,
-                as_filter(search.conditions),
-                order_by=[search.as_order()],
+                as_filter(query.conditions),
+                order_by=[query.as_order()],
             )
-            found = ask(max_results=search.limit) if search.limit else every_page(ask)
+            found = ask(max_results=query.limit) if query.limit else every_page(ask)
             runs = [RunRecord.of(run) for run in found]
         return [seal.verified(self.location, run) for run in runs]
 
@@ -132,8 +132,8 @@ class Store:
     def meeting(
         self, conditions: Sequence[Condition], one_for_each: Sequence[str] = ()
     ) -> list[RunRecord]:
-        """All runs that meet these conditions, newest first. `Search` explains `one_for_each`."""
-        runs = self._search(Search(conditions, one_for_each=one_for_each))
+        """All runs that meet these conditions, newest first. `RunQuery` explains `one_for_each`."""
+        runs = self._search(RunQuery(conditions, one_for_each=one_for_each))
         return [run for run in runs if all(each.is_met_by(run) for each in conditions)]
 
     def get(self, run_id: str) -> RunRecord:
@@ -152,7 +152,7 @@ class Store:
             return self._latest_sweep()
         is_id = prefix.isascii() and prefix.isalnum()
         begins_so = Condition("attributes", "run_id", prefix.lower(), "begins")
-        found = self._search(Search([begins_so], limit=2)) if is_id else []
+        found = self._search(RunQuery([begins_so], limit=2)) if is_id else []
         if len(found) != 1:
             count = "Several ids begin" if found else "No sweep or run has an id that begins"
             raise StoreError(f"{count} with '{prefix}' in {self.location.name}.")
@@ -163,13 +163,13 @@ class Store:
         project = equal("tags", project_tags(self.location))
         # Damage could hide the newest sweep from the search below, so find it by other means.
         checked = Condition("tags", LAUNCH_CHECKSUM, "", "begins")
-        newest = self._search(Search([checked, *project], limit=1))
+        newest = self._search(RunQuery([checked, *project], limit=1))
         ours = [Condition("tags", KIND, SWEEP), *project]
         for limit in (1, None):  # The first will nearly always do.
-            found = [*self._search(Search(ours, limit, by_tag=LAUNCHED)), *newest]
+            found = [*self._search(RunQuery(ours, limit, by_tag=LAUNCHED)), *newest]
             for sweep in sorted(found, key=_launch_time, reverse=True)[:limit]:
                 its_own = [Condition("tags", PARENT, sweep.run_id)]
-                if not sweep.has_ended or self._search(Search(its_own, limit=1)):
+                if not sweep.has_ended or self._search(RunQuery(its_own, limit=1)):
                     return sweep
         if self.location.database:
             raise StoreError(f"{self.location.name} holds no sweep yet. Run one first.")
