@@ -43,6 +43,14 @@ def test_a_winner_on_noise_is_not_passed_off_as_a_result(cli):
     assert "does not rule out chance" in out.partition("\n\n")[0]
 
 
+@pytest.mark.parametrize(("baseline", "verdict"), [("b", "beyond"), ("like_a", "within")])
+def test_the_lead_over_a_baseline_comes_with_its_test(cli, baseline, verdict):
+    write_clinic(effect=2)
+    pd.read_csv("clinic.csv").eval("like_a = a + 0.1 * c").to_csv("clinic.csv", index=False)
+    _, out, _ = cli("run", *OWN, f"grouping.comparators={baseline}", "algorithm=logistic")
+    assert f"the best baseline, {baseline}: {verdict} noise." in out
+
+
 def test_an_ablation_whose_runs_failed_gives_their_cause(cli):
     write_clinic(effect=3)
     with pytest.raises(UnpairedError, match=r"(?s)because these failed.*nu must be"):

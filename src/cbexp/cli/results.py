@@ -45,7 +45,8 @@ def _compare(arguments: argparse.Namespace) -> int:
             views += paired_views(compare(*arguments.ids, paired=True))
         except UnpairedError as refusal:
             print(f"No paired differences: {refusal}", file=sys.stderr)
-    print_result(table, views, arguments.format, sweep_answer(table) if is_one_sweep else ())
+    answer = sweep_answer(table) if is_one_sweep and arguments.format == "table" else ()
+    print_result(table, views, arguments.format, answer)
     return 0
 
 

@@ -99,9 +99,7 @@ def print_runs(table: pd.DataFrame, form: str) -> None:
             which = table["sweep_id"].iloc[0][:8] if winners["grouping"].is_unique else "RUN"
             what = "each winner" if len(winners) > 1 else "this model"
             answer.append(f"Next: `cbexp promote {which}` checks {what} and puts it into use.")
-        answer.append(
-            "`cbexp report` tests each lead, with plots. `cbexp compare` has more figures."
-        )
+        answer.append("For more figures, run `cbexp compare`. For plots, run `cbexp report`.")
     print_result(table, summary_views(table), form, answer)
 
 

@@ -9,17 +9,26 @@ from typing import Any
 import pandas as pd
 
 from cbexp.dataset import HOLDOUT
-from cbexp.evaluation.predictions import CV
+from cbexp.evaluation.predictions import CV, repeats_of
 from cbexp.report.ablation import is_simulated
 from cbexp.report.comparison import comparison_views
 from cbexp.report.figures import CORRECTED, logged, logged_interval, metric_columns
+from cbexp.report.leads import Lead, LeadVerdict
+from cbexp.report.results import within
 from cbexp.report.views import View, figure
 from cbexp.tracking.records import FINISHED
+from cbexp.tracking.store import open_store
 
 Run = dict[Any, Any]
 """A row of the comparison table."""
 
 _CONTEST = ["grouping", "split", "rows_hash"]
+_HOW_SURE = {
+    LeadVerdict.AHEAD: "beyond noise",
+    LeadVerdict.BEHIND: "beyond noise",
+    LeadVerdict.WITHIN_NOISE: "within noise",
+    LeadVerdict.UNTESTED: "too few rows to test",
+}
 
 
 def sweep_answer(table: pd.DataFrame) -> list[str]:
@@ -101,7 +110,16 @@ def _best_baseline(run: Run, part: str) -> str:
         return ""
     best = str(leads.idxmin())
     side = "behind" if leads[best] < 0 else "ahead of"
-    return f"It is {figure(abs(leads[best]))} {side} the best baseline, {titles[best]}."
+    how_sure = _HOW_SURE[_verdict(run["run_id"], part, best)]
+    return f"It is {figure(abs(leads[best]))} {side} the best baseline, {titles[best]}: {how_sure}."
+
+
+def _verdict(run_id: str, part: str, baseline: str) -> LeadVerdict:
+    """By the report's own test."""
+    with open_store() as store:
+        run = store.get(run_id)
+        repeats = repeats_of(store.read_table(run, "predictions.csv"), part)
+    return LeadVerdict.of(Lead.of(repeats, baseline, within(run, part)).pr_auc)
 
 
 def _names(runs: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
