@@ -131,9 +131,12 @@ def test_a_dry_run_counts_the_fits_and_writes_nothing():
 def test_compare_shows_what_the_sweep_showed_in_every_format(cli):
     _, shown, _ = cli("sweep", *SIMULATED, "algorithm=cart", "seed=1,2")
     table = cbexp.compare()
-    assert cli("compare", table["sweep_id"][0][:6])[1] == shown
-    assert shown.count("(SIMULATED data)") == len(shown.split("\n\n")) == 3
-    assert cli("compare", "--format", "markdown")[1].count("| cm | cart | 2 |") == 2
+    results = [line for line in shown.splitlines() if "`cbexp compare`" not in line]
+    assert cli("compare", table["sweep_id"][0][:6])[1].splitlines() == results
+    answer, *tables = shown.split("\n\n")
+    assert answer.startswith("The data is SIMULATED")
+    assert shown.count("(SIMULATED data)") == len(tables) == 3
+    assert cli("compare", "--format", "markdown")[1].count("| cm | CART | 2 |") == 2
     assert cli("compare", "--format", "csv")[1].count("simulated") == 2
     assert cbexp.compare(table["run_id"][1][:10])["seed"].tolist() == [2]
     assert "No sweep or run" in cli("compare", "x' OR '1")[2]
