@@ -1,11 +1,13 @@
-"""Two comparisons by wall time. They need two idle cores.
+"""Comparisons by wall time. They need two idle cores.
 
-    python wall_clock.py [together] [workers] [cbexp_alone]
+    python wall_clock.py [together] [longer] [workers] [cbexp_alone]
 
+`longer` is `together` with four times the trials, so that start-up counts for less.
 `cbexp_alone` times cbexp's side of `together` three times, without the slow plain script.
 """
 
 import sys
+from functools import partial
 
 import joblib
 from jobs import CBEXP, HERE, PAPER, Cost, command, cut_down, measured, plain_jobs, scratch_folder
@@ -34,14 +36,14 @@ def compile_kernels() -> None:
         cbexp.sweep(kernels, "search=quick", "search.trials=1", "compute.workers=1")
 
 
-def eight_algorithms() -> list[str]:
-    names = [cut_down(name, n, TREES, FIXED.get(name)) for name, n in TRIALS.items()]
+def eight_algorithms(budget: int) -> list[str]:
+    names = [cut_down(name, budget * n, TREES, FIXED.get(name)) for name, n in TRIALS.items()]
     return [*PAPER, f"algorithm={','.join(names)}"]
 
 
-def time_cbexp() -> Cost:
+def time_cbexp(budget: int = 1) -> Cost:
     with scratch_folder():
-        overrides = eight_algorithms()
+        overrides = eight_algorithms(budget)
         with measured() as cost:
             command(*CBEXP, "sweep", *overrides, "compute.workers=2", "--config-dir=.")
     return cost
@@ -53,11 +55,11 @@ def cbexp_alone() -> None:
         print(f"Eight algorithms: cbexp {cost.wall:.1f} s, {cost.cpu:.1f} s of CPU", flush=True)
 
 
-def together() -> None:
+def together(budget: int = 1) -> None:
     """Whole commands, from start-up to exit, each with a new store and two workers."""
-    ours = time_cbexp()
+    ours = time_cbexp(budget)
     with scratch_folder():
-        joblib.dump(plain_jobs(eight_algorithms()), "jobs.joblib")
+        joblib.dump(plain_jobs(eight_algorithms(budget)), "jobs.joblib")
         with measured() as plain:
             command(sys.executable, HERE / "plain_script.py", "jobs.joblib", "2")
     print(f"Eight algorithms: plain script {plain.wall:.0f} s, cbexp {ours.wall:.1f} s, ", end="")
@@ -77,5 +79,7 @@ def workers() -> None:
 
 if __name__ == "__main__":
     compile_kernels()
-    for row in sys.argv[1:] or ["together", "workers"]:
-        {"together": together, "workers": workers, "cbexp_alone": cbexp_alone}[row]()
+    rows = {job.__name__: job for job in (together, workers, cbexp_alone)}
+    rows["longer"] = partial(together, budget=4)
+    for row in sys.argv[1:] or ["together", "longer", "workers"]:
+        rows[row]()
