@@ -107,15 +107,15 @@ def test_survival_agrees_with_scipy_and_leaves_out_unscored_carriers(tmp_path, c
     assert "1 patients whose variant has no call" in (tmp_path / "out/survival.html").read_text()
 
 
-def test_the_default_time_is_60_for_an_age_and_otherwise_follows_the_unit(tmp_path):
+def test_the_default_time_is_60_unless_that_is_outside_the_times(tmp_path):
     def table_of(cohort):
         return cbexp.cohort_survival(saved(tmp_path, cohort.to_csv(index=False))).table
 
-    assert set(table_of(patients())["by"]) == {60}
     followed = patients().rename(columns={"age": "time"})
-    years, days = table_of(followed), table_of(followed.eval("time = time * 365"))
-    assert years["by"].tolist() == pytest.approx([followed["time"].median()] * len(years))
-    assert days["risk"].tolist() == pytest.approx(years["risk"].tolist())
+    assert set(table_of(followed)["by"]) == {60}
+    short, long = (table_of(followed.eval(f"time = time * {unit}")) for unit in (0.1, 36500))
+    assert short["by"].tolist() == pytest.approx([followed["time"].median() / 10] * len(short))
+    assert long["risk"].tolist() == pytest.approx(short["risk"].tolist())
 
 
 def test_a_spreadsheets_way_of_saving_changes_nothing(tmp_path):

@@ -56,8 +56,8 @@ def _cohort_arguments(parser: argparse.ArgumentParser) -> None:
     survival.add_argument(
         "--by",
         type=float,
-        help="the time at which the risk is reported (default: 60 for a column called age, or else "
-        "the median time)",
+        help="the time at which the risk is reported (default: 60, or the median time if 60 is "
+        "outside the patients' times)",
     )
 
 

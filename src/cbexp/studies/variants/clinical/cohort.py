@@ -10,7 +10,6 @@ import pandas as pd
 
 from cbexp.errors import ConfigError
 from cbexp.files.atomic import write_text
-from cbexp.files.columns import column_key
 from cbexp.files.writing import output_folder, write_table
 from cbexp.report import page
 from cbexp.report.document import Block, Document, Plot
@@ -82,8 +81,8 @@ def cohort_survival(
         path: One row a patient, with a time, an event status, and a score or call.
         time: The column of times.
         event: The column that says whether the event happened.
-        by: The time at which risks are read off. The default is 60 if the times are in a column
-            called `age`, and otherwise the patients' median time.
+        by: The time at which risks are read off. The default is 60, or the patients' median time
+            if 60 is outside their times.
 
     Example:
         >>> people = {"age": [30, 40, 70, 80], "event": [1, 1, 1, 0], "score": [1, 1, 0, 0]}
@@ -96,9 +95,9 @@ def cohort_survival(
     if by is not None and not 0 < by < math.inf:
         raise ConfigError(f"--by must be a time above 0, got {by}.")
     patients, time, notes = read_patients(Path(path), Calling(score, low, high), time, event)
-    if by is None and column_key(time) == "age":
+    if by is None and patients["time"].min() <= _PAPERS_AGE <= patients["time"].max():
         by = _PAPERS_AGE
-    elif by is None:  # The unit is unknown, so no fixed time would suit.
+    elif by is None:  # At 60, every risk would be zero or unknown.
         by = float(patients["time"].median())
         notes.append(f"Risks are read at the patients' median time, {by:g}. --by sets another.")
     found = Outcomes(patients, by)
