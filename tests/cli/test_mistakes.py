@@ -99,6 +99,11 @@ def test_a_config_mistake_is_answered_without_loading_the_heavy_libraries():
     assert printed.strip() == "[2, 2, 2, 2] set()"
 
 
+def test_no_command_lists_the_commands(cli):
+    status, _, err = cli()
+    assert status == 2 and "Start with: cbexp sweep" in err
+
+
 def test_a_users_text_is_printed_in_an_ascii_locale(project):
     counts = "gene,score,cases,controls\nGëne,0.95,5,1\nGëne,0.05,1,5\n"
     Path("counts.csv").write_text(counts, encoding="utf-8")

@@ -28,6 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     words = list(sys.argv[1:] if argv is None else argv)
     try:
+        if not words:
+            _top_parser().print_help(sys.stderr)
+            return BAD_INPUT
         name = _top_parser().parse_args(words[:1]).command
         arguments = command_parser(name).parse_intermixed_args(words[1:])
     except CbexpError as error:  # A study that CBEXP_STUDIES names cannot be imported.

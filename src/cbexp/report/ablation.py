@@ -85,5 +85,6 @@ def importance_views(table: pd.DataFrame, *, simulated: bool) -> list[View]:
             }
         )
         note = "How much worse the model gets when a feature, or a whole group, is shuffled."
-        views.append(View(f"Permutation importance in {run}", shown, [note]).marked(simulated))
+        title = f'Permutation importance in the run "{run}"'
+        views.append(View(title, shown, [note]).marked(simulated))
     return views
