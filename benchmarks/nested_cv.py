@@ -28,14 +28,14 @@ CUTS = {
     "knn": {"trials": 100},
     "svm": {"trials": 121},
 }
-# The space and budget of `search=paper` (for XGBoost, 50 trials), with the default pruner.
-RANDOM_TRIALS = {"xgboost": 50, "lightgbm": 30}
+# The space of `search=paper`, with the default pruner. The paper gave XGBoost 200 trials.
+RANDOM_TRIALS = {"xgboost": 50, "lightgbm": 30, "xgboost_200": 200, "lightgbm_200": 200}
 # `search=standard` as it is: 30 trials by TPE, with the default pruner.
 STANDARD = ["xgboost_standard", "lightgbm_standard"]
 
 
 def search_of(row: str) -> list[str]:
-    name = row.removesuffix("_paper").removesuffix("_standard")
+    name = row.removesuffix("_paper").removesuffix("_standard").removesuffix("_200")
     if row in CUTS:
         return [*PAPER, f"algorithm={cut_down(name, **CUTS[row])}"]
     if row in RANDOM_TRIALS:
