@@ -1,12 +1,14 @@
 """Each tuned algorithm's nested CV on cm, beside the plain script, by CPU time.
 
-    python nested_cv.py [ROW ...] [--peer-pruner MedianPruner ...]
+    python nested_cv.py [ROW ...] [--repeats N] [--peer-pruner MedianPruner ...]
 
 Both sides tune, refit, score and log on the same folds and with as many trials. Imports,
-compilation and creating the store are left out of both.
+compilation and creating the store are left out of both. With repeats, the sides take turns and
+each one's median counts.
 """
 
 import argparse
+from statistics import median
 
 import plain_script
 from jobs import PAPER, as_own_search, cut_down, measured, plain_jobs, scratch_folder
@@ -44,21 +46,34 @@ def search_of(row: str) -> list[str]:
     return ["search.outer_folds=3", f"algorithm={name}"]
 
 
-def compare(row: str, peer_pruners: list[str]) -> None:
-    overrides = [*search_of(row), "compute.workers=1"]
-    [job] = plain_jobs(overrides)
-    tiny = ["seed=1", "search.trials=1", "search.outer_folds=2", "search.inner_folds=2"]
-    cbexp.run(overrides, tiny, config_dir=".")
-    plain_script.run(plain_jobs([*overrides, *tiny, "algorithm=cart"])[0])
-    with measured() as ours:
-        precision = cbexp.run(overrides, config_dir=".")["cv.average_precision"][0]
-    peers = {row: job} | {f"  {name}": job | {"pruner": name} for name in peer_pruners}
-    for title, peer in peers.items():
-        with measured() as plain:
-            plain_precision = plain_script.run(peer)
+def times(row: str, peer_pruners: list[str]) -> dict[str, tuple[float, float]]:
+    """The CPU seconds and average precision of cbexp and of each peer, in a new store."""
+    found = {}
+    with scratch_folder():
+        overrides = [*search_of(row), "compute.workers=1"]
+        [job] = plain_jobs(overrides)
+        tiny = ["seed=1", "search.trials=1", "search.outer_folds=2", "search.inner_folds=2"]
+        cbexp.run(overrides, tiny, config_dir=".")
+        plain_script.run(plain_jobs([*overrides, *tiny, "algorithm=cart"])[0])
+        with measured() as cost:
+            precision = cbexp.run(overrides, config_dir=".")["cv.average_precision"][0]
+        found["cbexp"] = cost.cpu, precision
+        peers = {row: job} | {f"  {name}": job | {"pruner": name} for name in peer_pruners}
+        for title, peer in peers.items():
+            with measured() as cost:
+                precision = plain_script.run(peer)
+            found[title] = cost.cpu, precision
+    return found
+
+
+def compare(row: str, peer_pruners: list[str], repeats: int) -> None:
+    rounds = [times(row, peer_pruners) for _ in range(repeats)]
+    seconds = {title: median(each[title][0] for each in rounds) for title in rounds[0]}
+    ours = seconds.pop("cbexp")
+    for title, plain in seconds.items():
         print(
-            f"{title:26} {plain.cpu:8.1f} {ours.cpu:8.2f} {plain.cpu / ours.cpu:6.1f}"
-            f"   {plain_precision:.3f} plain, {precision:.3f} cbexp",
+            f"{title:26} {plain:8.1f} {ours:8.2f} {plain / ours:6.1f}"
+            f"   {rounds[0][title][1]:.3f} plain, {rounds[0]['cbexp'][1]:.3f} cbexp",
             flush=True,
         )
 
@@ -68,11 +83,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=", ".join(rows))
     parser.add_argument("--peer-pruner", nargs="+", default=[], help="classes of optuna.pruners")
+    parser.add_argument("--repeats", type=int, default=1)
     arguments = parser.parse_args()
     print(f"{'':26} {'plain s':>8} {'cbexp s':>8} {'ratio':>6}   average precision")
-    with scratch_folder():
-        for row in arguments.rows or rows:
-            compare(row, arguments.peer_pruner)
+    for row in arguments.rows or rows:
+        compare(row, arguments.peer_pruner, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 `cbexp_alone` times cbexp's side of `together` three times, without the slow plain script.
 """
 
+import statistics
 import sys
 from functools import partial
 
@@ -56,14 +57,17 @@ def cbexp_alone() -> None:
 
 
 def together(budget: int = 1) -> None:
-    """Whole commands, from start-up to exit, each with a new store and two workers."""
-    ours = time_cbexp(budget)
+    """Whole commands, from start-up to exit, each with a new store and two workers.
+
+    cbexp's time is the median of three, as a short time varies more.
+    """
+    ours = statistics.median(time_cbexp(budget).wall for _ in range(3))
     with scratch_folder():
         joblib.dump(plain_jobs(eight_algorithms(budget)), "jobs.joblib")
         with measured() as plain:
             command(sys.executable, HERE / "plain_script.py", "jobs.joblib", "2")
-    print(f"Eight algorithms: plain script {plain.wall:.0f} s, cbexp {ours.wall:.1f} s, ", end="")
-    print(f"{plain.wall / ours.wall:.1f}x", flush=True)
+    print(f"Eight algorithms: plain script {plain.wall:.0f} s, cbexp {ours:.1f} s, ", end="")
+    print(f"{plain.wall / ours:.1f}x", flush=True)
 
 
 def workers() -> None:
