@@ -8,6 +8,7 @@ each one's median counts.
 """
 
 import argparse
+from pathlib import Path
 from statistics import median
 
 import plain_script
@@ -47,22 +48,21 @@ def search_of(row: str) -> list[str]:
 
 
 def times(row: str, peer_pruners: list[str]) -> dict[str, tuple[float, float]]:
-    """The CPU seconds and average precision of cbexp and of each peer, in a new store."""
-    found = {}
-    with scratch_folder():
-        overrides = [*search_of(row), "compute.workers=1"]
-        [job] = plain_jobs(overrides)
-        tiny = ["seed=1", "search.trials=1", "search.outer_folds=2", "search.inner_folds=2"]
-        cbexp.run(overrides, tiny, config_dir=".")
-        plain_script.run(plain_jobs([*overrides, *tiny, "algorithm=cart"])[0])
+    """The CPU seconds and average precision of cbexp, and of each peer."""
+    overrides, configs = [*search_of(row), "compute.workers=1"], Path.cwd()
+    [job] = plain_jobs(overrides)
+    tiny = ["seed=1", "search.trials=1", "search.outer_folds=2", "search.inner_folds=2"]
+    plain_script.run(plain_jobs([*overrides, *tiny, "algorithm=cart"])[0])
+    with scratch_folder():  # Or a repeat would find its folds in the cache.
+        cbexp.run(overrides, tiny, config_dir=configs)
         with measured() as cost:
-            precision = cbexp.run(overrides, config_dir=".")["cv.average_precision"][0]
-        found["cbexp"] = cost.cpu, precision
-        peers = {row: job} | {f"  {name}": job | {"pruner": name} for name in peer_pruners}
-        for title, peer in peers.items():
-            with measured() as cost:
-                precision = plain_script.run(peer)
-            found[title] = cost.cpu, precision
+            precision = cbexp.run(overrides, config_dir=configs)["cv.average_precision"][0]
+    found = {"cbexp": (cost.cpu, precision)}
+    peers = {row: job} | {f"  {name}": job | {"pruner": name} for name in peer_pruners}
+    for title, peer in peers.items():
+        with measured() as cost:
+            precision = plain_script.run(peer)
+        found[title] = cost.cpu, precision
     return found
 
 
@@ -86,8 +86,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=1)
     arguments = parser.parse_args()
     print(f"{'':26} {'plain s':>8} {'cbexp s':>8} {'ratio':>6}   average precision")
-    for row in arguments.rows or rows:
-        compare(row, arguments.peer_pruner, arguments.repeats)
+    with scratch_folder():
+        for row in arguments.rows or rows:
+            compare(row, arguments.peer_pruner, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ import logging
 import os
 import sys
 import warnings
-from pathlib import Path
 from typing import Any
 
 import joblib
@@ -146,7 +145,6 @@ def run(job: Job, workers: int = 1) -> float:
         "cv": (labels, scores),
         "holdout": (job["holdout_labels"], final.predict_proba(job["holdout"])[:, 1]),
     }
-    mlflow.set_tracking_uri(f"sqlite:///{Path.cwd()}/mlflow.db")
     mlflow.set_experiment("plain")
     with mlflow.start_run(run_name=job["name"]):
         mlflow.log_params(study.best_params)
