@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import socket
@@ -9,6 +10,7 @@ from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
+gc.set_threshold(100_000)  # As the command line does: the libraries make many lasting objects.
 USERS_CACHE = os.environ.get("CBEXP_CACHE", "")
 
 
