@@ -97,7 +97,7 @@ def _hardest_baseline(results: Results, run: RunRecord, part: str) -> str | None
 
 
 def _verdict_on(results: Results, run: RunRecord, part: str, column: str) -> str:
-    verdict = LeadVerdict.of(results.lead(run, part, column).pr_auc)
+    verdict, _ = _difficulty(results, run, part, column)
     return _OVER_BASELINES[verdict].format(baseline=comparators(run, part)[column].title)
 
 

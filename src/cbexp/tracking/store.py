@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import yaml
 
-from cbexp.errors import StoreError
+from cbexp.errors import CbexpError, StoreError
 from cbexp.files.formulas import unescape
 from cbexp.tracking import embedded, plain_sql, seal
 from cbexp.tracking.artifacts import Artifacts, MissingArtifactError
@@ -53,6 +53,8 @@ def open_store(*, create: bool = False) -> Iterator[Store]:
 
             refuse_old_server(location)
         yield Store(location)
+    except CbexpError:
+        raise  # It has its message, so MLflow need not be imported to tell what it is.
     except Exception as error:
         from cbexp.tracking.failures import STORE_FAILURES, explained
 
